@@ -1,0 +1,18 @@
+"""Monte Carlo tree search for games: written in Python, run at native speed."""
+
+# ruff: noqa: F401
+from typing import TYPE_CHECKING
+
+from mcts.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from mcts.agents.base import Agent
+    from mcts.agents.simple import RandomAgent
+    from mcts.agents.tree_search import MCTS
+    from mcts.compile.marks import compiled
+    from mcts.errors import InputError
+    from mcts.game import CHANCE, Game, checked, position_after
+    from mcts.result import MoveResult, SearchResult
+    from mcts.specs.loading import load_agent, load_game, spec_of
+
+__all__, __getattr__ = lazy_exports(__name__)

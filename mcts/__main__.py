@@ -1,0 +1,3 @@
+from mcts.cli.main import main
+
+main()

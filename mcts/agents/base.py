@@ -1,0 +1,68 @@
+"""What an agent is: immutable settings that make a `Player` for each set of games."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mcts.game import Game, Move, State
+from mcts.result import SearchResult
+
+
+class Turn(NamedTuple):
+    """A request for one move."""
+
+    slot: int  # which of the player's simultaneous games this is
+    state: State
+    seed: int
+    history: Sequence[Move] = ()  # every move of this game so far, those of chance too
+
+
+class Decision(NamedTuple):
+    move: Move
+    iterations: int
+
+
+@dataclass(frozen=True)
+class Agent:
+    """Base class of agents. A subclass needs only `search`."""
+
+    name: str | None = field(default=None, kw_only=True)
+
+    def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        """Choose a move, remembering nothing."""
+        raise NotImplementedError
+
+    def check(self, game: Game) -> None:
+        """Raise InputError, with the reason, if this agent cannot play this game."""
+
+    def lanes(self, game: Game) -> int:
+        """How many turns are best given to `Player.choose` at once."""
+        return 1
+
+    def cores(self) -> int:
+        """How many cores one search keeps busy."""
+        return 1
+
+    def time_budget(self) -> float | None:
+        """Seconds for each move, if the agent plays on a clock."""
+        return getattr(self, "seconds", None)
+
+    def player(self, game: Game, slots: int = 1) -> "Player":
+        """The memory for one seat in each of `slots` games. Any compiling happens here."""
+        return Player(self, game)
+
+
+class Player:
+    """Plays one seat in several games at once. No game's moves depend on the other games."""
+
+    def __init__(self, agent: Any, game: Game) -> None:
+        self.agent = agent
+        self.game = game
+
+    def new_game(self, slot: int) -> None:
+        """Forget the game that was in this slot."""
+
+    def choose(self, turns: Sequence[Turn]) -> list[Decision]:
+        """A move for each turn. The turns are in different slots."""
+        results = [self.agent.search(self.game, turn.state, turn.seed) for turn in turns]
+        return [Decision(result.move, result.iterations) for result in results]

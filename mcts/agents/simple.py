@@ -1,0 +1,35 @@
+"""Agents that do no search of ours."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.agents.base import Agent
+from mcts.game import Game, State, random_move, require_choice
+from mcts.result import SearchResult
+from mcts.seeds import resolve_seed
+
+
+@dataclass(frozen=True)
+class RandomAgent(Agent):
+    """Plays a uniformly random legal move."""
+
+    def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        require_choice(game, state)
+        seed = resolve_seed(seed)
+        return SearchResult(random_move(game, state, random.Random(seed)), seed=seed)
+
+
+@dataclass(frozen=True)
+class UserAgent(Agent):
+    """Any object with `search(game, state, seed)` that returns a move or a SearchResult."""
+
+    agent: Any
+
+    def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        seed = resolve_seed(seed)
+        answer = self.agent.search(game, state, seed=seed)
+        return answer if isinstance(answer, SearchResult) else SearchResult(answer, seed=seed)
+
+    def time_budget(self) -> float | None:
+        return getattr(self.agent, "seconds", None)

@@ -1,0 +1,1 @@
+"""Matches, tournaments, their records and their statistics."""

@@ -1,0 +1,36 @@
+"""Options and output that the commands share."""
+
+import json
+import math
+from typing import Annotated, Any
+
+import typer
+
+GameSpec = Annotated[
+    str, typer.Argument(metavar="GAME", help="Such as kalah:pits=6 or my_game.py::Nim.")
+]
+AgentSpec = Annotated[str, typer.Argument(help="An agent, such as uct:c=1,iterations=1000.")]
+Seed = Annotated[int | None, typer.Option(help="Fixes the result. Default: drawn and reported.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Moves = Annotated[str | None, typer.Option(help='Moves from the start, such as "3 6 1".')]
+PositionsFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A file with a list of moves on each line.")
+]
+Workers = Annotated[int | None, typer.Option(help="Processes to use. Default: all cores.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+Out = Annotated[str | None, typer.Option(metavar="DIR", help="A folder to write the results to.")]
+
+
+def print_json(data: Any) -> None:
+    """Print one line of strict JSON, in which an unbounded figure is null."""
+    print(json.dumps(_finite(data), allow_nan=False), flush=True)
+
+
+def _finite(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_finite(item) for item in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

@@ -1,0 +1,64 @@
+"""Decorators that say how code is compiled. They compile nothing themselves."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mcts.errors import InputError
+
+Marked = TypeVar("Marked")
+
+
+def compiled(cls: Marked) -> Marked:
+    """Let the search run this class's methods as native code. They stay plain Python too.
+
+    The class is a NamedTuple or a frozen dataclass. Its fields are data, so new values compile
+    nothing. The functions that its methods call are compiled with it, and need no decorator.
+    """
+    if not isinstance(cls, type):
+        raise InputError("@mcts.compiled goes on a class; the functions it calls need no decorator")
+    cls.__compiled__ = True  # type: ignore[attr-defined]
+    return cls
+
+
+def is_compiled(thing: Any) -> bool:
+    """Whether this class, or this object's class, is marked `@compiled`."""
+    return hasattr(thing, "__compiled__")
+
+
+def compiles_as(native_form: Callable[..., Any]) -> Callable[[Marked], Marked]:
+    """Have compiled code call `native_form` where it calls the decorated function."""
+
+    def mark(function: Marked) -> Marked:
+        function.native_form = native_form  # type: ignore[attr-defined]
+        return function
+
+    return mark
+
+
+def primitive(function: Marked) -> Marked:
+    """Mark a function that compiles to the instructions given for it in `intrinsics.py`."""
+    function.is_primitive = True  # type: ignore[attr-defined]
+    return function
+
+
+def outlined(function: Marked) -> Marked:
+    """Keep a large or rarely used function out of its callers. All others are inlined."""
+    function.is_outlined = True  # type: ignore[attr-defined]
+    return function
+
+
+class Static:
+    """A field's value that is fixed when compiling: `if self.field:` then costs nothing.
+
+    The branch that is not taken is not even compiled. A field that is None or a compiled object,
+    and a class attribute, are fixed in the same way.
+    """
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __repr__(self) -> str:
+        return f"Static({self.value!r})"

@@ -1,0 +1,152 @@
+"""What a game is, and the defaults for its optional members (see docs/reference.md)."""
+
+import functools
+import random
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
+
+from mcts.errors import InputError
+
+CHANCE = -1
+MAX_PLAYERS = 4
+DEFAULT_MAX_PLIES = 10_000
+METHODS = ("initial_state", "player", "legal_moves", "play", "reward")
+
+State = Any
+Move = Any
+Play = TypeVar("Play", bound=Callable[..., Any])
+
+
+class Game(Protocol):
+    """Five pure methods over states that are never changed in place.
+
+    Optional attributes:
+        players: how many play, from 1 to 4 (default 2).
+        reward_range: the lowest and highest reward (default (0, 1)).
+        max_plies: a game this long is stopped and scored as a draw (default 10,000).
+        move_count: every move is an integer in range(move_count).
+        tree_depth: the game is a fixed tree with this many levels of choice, then noise.
+        predicate_names: one name for each bit of `predicates`.
+
+    Optional methods:
+        probability(state, move): the chance of a move of CHANCE (default: all equal).
+        key(state): equal for states that are the same position (default: the state).
+        score(state, player): the player's margin in a finished game, a whole number.
+        score_bounds(state, player): the lowest and highest margin that can still come about.
+        heuristic(state, player): an estimate of the player's reward, in [0, 1].
+        predicates(state): an integer with bit i set if predicate i holds.
+        move_name(state, move): the move in text (default: str(move)).
+        render(state): the position in text (default: repr(state)).
+    """
+
+    def initial_state(self) -> State:
+        """The first state."""
+
+    def player(self, state: State) -> int:
+        """Who moves, counted from 0, or CHANCE."""
+
+    def legal_moves(self, state: State) -> Sequence[Hashable]:
+        """The moves, always in the same order; empty exactly when the game is over."""
+
+    def play(self, state: State, move: Move) -> State:
+        """The next state."""
+
+    def reward(self, state: State, player: int) -> float:
+        """That player's result in a finished game."""
+
+
+def checked(play: Play) -> Play:
+    """Make a game's `play` refuse illegal moves from Python. Compiled code skips the check."""
+
+    @functools.wraps(play)
+    def checked_play(game: Game, state: State, move: Move) -> State:
+        moves = game.legal_moves(state)
+        if move not in moves:
+            raise InputError(f"illegal move {move!r}; the legal moves are {list(moves)}")
+        return play(game, state, moves[moves.index(move)])
+
+    checked_play.native_form = play  # type: ignore[attr-defined]
+    return checked_play  # type: ignore[return-value]
+
+
+def player_count(game: Game) -> int:
+    return getattr(game, "players", 2)
+
+
+def max_plies(game: Game) -> int:
+    return getattr(game, "max_plies", DEFAULT_MAX_PLIES)
+
+
+def reward_range(game: Game) -> tuple[float, float]:
+    return getattr(game, "reward_range", (0.0, 1.0))
+
+
+def scaled_rewards(game: Game, state: State) -> list[float]:
+    """Every player's result in a finished game, scaled to [0, 1]."""
+    low, high = reward_range(game)
+    return [
+        float(game.reward(state, player) - low) / (high - low)
+        for player in range(player_count(game))
+    ]
+
+
+def is_over(game: Game, state: State) -> bool:
+    return len(game.legal_moves(state)) == 0
+
+
+def random_move(game: Game, state: State, rng: random.Random) -> Move:
+    """A move of chance by its probability, or a player's move uniformly."""
+    moves = list(game.legal_moves(state))
+    if hasattr(game, "probability") and game.player(state) == CHANCE:
+        return rng.choices(moves, [game.probability(state, move) for move in moves])[0]
+    return rng.choice(moves)
+
+
+def move_name(game: Game, state: State, move: Move) -> str:
+    return game.move_name(state, move) if hasattr(game, "move_name") else str(move)
+
+
+def render(game: Game, state: State) -> str:
+    return game.render(state) if hasattr(game, "render") else repr(state)
+
+
+def require_choice(game: Game, state: State) -> None:
+    """Refuse a position in which no player has a move to choose."""
+    if is_over(game, state):
+        raise InputError("the game is over in this position, so there is no move to choose")
+    if game.player(state) == CHANCE:
+        raise InputError("chance moves next in this position; add its outcome to the moves")
+
+
+def _bare(name: str) -> str:
+    return "".join(name.split()).casefold()
+
+
+def parse_move(game: Game, state: State, text: str) -> Move:
+    """The legal move with this name. Spaces and letter case count only where they must."""
+    names = {move_name(game, state, move): move for move in game.legal_moves(state)}
+    if not names:
+        raise InputError(f"{text!r} comes after the end of the game")
+    if text in names:
+        return names[text]
+    alike = [move for name, move in names.items() if _bare(name) == _bare(text)]
+    if len(alike) == 1:
+        return alike[0]
+    shown = ", ".join(list(names)[:20]) + (", ..." if len(names) > 20 else "")
+    raise InputError(f"{text!r} is not legal here; the legal moves are {shown}")
+
+
+# A name ends at a space, comma or semicolon, except inside brackets: "(0, 1) (2, 2)" is two.
+_NAME = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[^\s,;])+")
+
+
+def position_after(game: Game, moves: str | Iterable[str]) -> State:
+    """The state that the named moves lead to from the start."""
+    state = game.initial_state()
+    for number, name in enumerate(_NAME.findall(moves) if isinstance(moves, str) else moves, 1):
+        try:
+            state = game.play(state, parse_move(game, state, str(name)))
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from None
+    return state

@@ -1,0 +1,1 @@
+"""Experiments: policy comparison, tuning and game profiles."""

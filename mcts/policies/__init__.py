@@ -1,0 +1,1 @@
+"""Tree policies, playout policies and final-move rules."""

@@ -1,0 +1,1 @@
+"""The search core: tree storage, the four steps, and the drivers that run them."""

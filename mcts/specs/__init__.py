@@ -1,0 +1,1 @@
+"""Specs: games, agents and policies named in text, as `name[:key=value,...]`."""

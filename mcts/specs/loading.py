@@ -1,0 +1,182 @@
+"""Builds games, agents and policies from specs, and writes the spec of an object."""
+
+import inspect
+from typing import Any
+
+from mcts.agents.base import Agent
+from mcts.agents.simple import UserAgent
+from mcts.errors import InputError, require_int, unknown
+from mcts.game import MAX_PLAYERS, METHODS, Game, max_plies, player_count, reward_range
+from mcts.specs import registry
+from mcts.specs.registry import AGENT, FINAL, GAME, PLAYOUT, POLICY
+from mcts.specs.syntax import parse, read_value, write_value
+from mcts.specs.user_files import load_from_file
+
+# Settings that are themselves parts, and take their own settings after a dot.
+_PARTS = {"policy": POLICY, "playout": PLAYOUT, "final": FINAL}
+
+
+def load_game(game: Any) -> Game:
+    """The game that a spec names. A game object is checked and returned."""
+    game = _load(GAME, game)
+    if missing := [name for name in METHODS if not callable(getattr(game, name, None))]:
+        raise InputError(f"{type(game).__name__} is not a game: it lacks {', '.join(missing)}")
+    require_int("players", player_count(game), 1, MAX_PLAYERS)
+    require_int("max_plies", max_plies(game), 1, 1_000_000)
+    low, high = reward_range(game)
+    if not low < high:
+        raise InputError(f"reward_range must be (low, high) with low < high, not {(low, high)}")
+    return game
+
+
+def load_part(kind: str, part: Any) -> Any:
+    """A tree policy, playout policy or final-move rule, from a spec or an object."""
+    part = _load(kind, part)
+    if not callable(getattr(part, "choose", None)):
+        raise InputError(f"{type(part).__name__} is not a {kind}: it has no `choose` method")
+    return part
+
+
+def load_agent(agent: Any) -> Agent:
+    """The agent that a spec names. A tree policy stands for MCTS with that policy."""
+    from mcts.agents.tree_search import MCTS
+
+    if isinstance(agent, str):
+        name, settings = parse(agent)
+        cls = _find(name, AGENT, POLICY)
+        if hasattr(cls, "choose") and not hasattr(cls, "search"):
+            return _policy_agent(MCTS, cls, name, settings)
+        extra = () if "name" in parameters(cls) else ("name",)
+        label = settings.pop("name", None) if extra else None
+        agent = _build(cls, name, settings, extra)
+        if not isinstance(agent, Agent) and hasattr(agent, "search"):
+            return UserAgent(agent, name=label or getattr(agent, "name", None))
+    agent = _load(AGENT, agent)
+    if isinstance(agent, Agent):
+        return agent
+    if hasattr(agent, "search"):
+        return UserAgent(agent, name=getattr(agent, "name", None))
+    if hasattr(agent, "choose"):
+        return MCTS(agent)
+    raise InputError(f"{type(agent).__name__} is not an agent: it has no `search` method")
+
+
+def spec_of(thing: Any) -> str:
+    """A spec with each setting that differs from its default. A user's class has its bare name."""
+    from mcts.agents.tree_search import MCTS
+
+    if isinstance(thing, UserAgent):
+        return spec_of(thing.agent)
+    head, settings = thing, _changed_settings(thing)
+    if type(thing) is MCTS:
+        head = thing.policy
+        settings = _changed_settings(head) | {
+            key: value for key, value in settings.items() if key.partition(".")[0] != "policy"
+        }
+    tail = ",".join(f"{key}={value}" for key, value in settings.items() if key != "name")
+    return registry.name_of(type(head)) + (f":{tail}" if tail else "")
+
+
+def agent_name(agent: Agent) -> str:
+    """What tables call this agent."""
+    return agent.name or spec_of(agent)
+
+
+def parameters(cls: Any) -> dict[str, inspect.Parameter]:
+    """The settings that a class takes."""
+    try:
+        signature = inspect.signature(cls, eval_str=True)
+    except NameError:
+        signature = inspect.signature(cls)
+    return {
+        name: parameter
+        for name, parameter in signature.parameters.items()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+def _changed_settings(thing: Any) -> dict[str, str]:
+    changed = {}
+    for key, parameter in parameters(type(thing)).items():
+        value, default = getattr(thing, key, parameter.default), parameter.default
+        if key in _PARTS and hasattr(value, "choose"):
+            name = registry.name_of(type(value))
+            if name != default and type(value) is not type(default):
+                changed[key] = name
+            changed |= {f"{key}.{inner}": text for inner, text in _changed_settings(value).items()}
+        elif write_value(value) != write_value(default):
+            changed[key] = write_value(value)
+    return changed
+
+
+def _load(kind: str, thing: Any) -> Any:
+    if isinstance(thing, str):
+        name, settings = parse(thing)
+        return _build(_find(name, kind), name, settings)
+    return _build(thing, thing.__name__, {}) if isinstance(thing, type) else thing
+
+
+def _find(name: str, *kinds: str) -> Any:
+    if "::" in name:
+        return load_from_file(*name.rsplit("::", 1))
+    if name.endswith(".py"):
+        raise InputError(f"name the class in the file too, as in {name}::MyClass")
+    for kind in kinds:
+        if cls := registry.lookup(kind, name):
+            return cls
+    raise unknown(kinds[0], name, [known for kind in kinds for known in registry.names(kind)])
+
+
+def _policy_agent(mcts: Any, cls: Any, name: str, settings: dict[str, str]) -> Agent:
+    own_keys = {key.lower() for key in parameters(cls)}
+    agent_keys = tuple(key for key in parameters(mcts) if key not in own_keys | {"policy"})
+    for_agent = {key: text for key, text in settings.items() if key.split(".")[0] in agent_keys}
+    for_policy = {key: text for key, text in settings.items() if key not in for_agent}
+    policy = _build(cls, name, for_policy, agent_keys)
+    return mcts(policy, **_arguments(mcts, name, for_agent))
+
+
+def _build(cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str, ...] = ()) -> Any:
+    if not callable(cls):
+        if settings:
+            raise InputError(f"{name} is an object, not a class, so it takes no settings")
+        return cls
+    arguments = _arguments(cls, name, settings, other_keys)
+    for key, parameter in parameters(cls).items():
+        if key not in arguments and parameter.default is parameter.empty:
+            raise InputError(f"{name} needs a value for {key}, as in {name}:{key}=...")
+    return cls(**arguments)
+
+
+def _arguments(
+    cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    known = {key.lower(): parameter for key, parameter in parameters(cls).items()}
+    arguments = {}
+    for key in dict.fromkeys(key.partition(".")[0] for key in settings):
+        if key not in known:
+            raise unknown(f"setting of {name}:", key, [*known, *other_keys])
+        parameter = known[key]
+        prefix = f"{key}."
+        inner = {k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)}
+        if key in _PARTS and (hasattr(cls, "choose") or hasattr(cls, "search")):
+            part = settings.get(key, parameter.default)
+            if not isinstance(part, str):
+                raise InputError(f"name the {key} before its settings, as in {key}=...")
+            arguments[parameter.name] = _build(_find(part, _PARTS[key]), part, inner)
+        elif inner:
+            raise InputError(f"{key} has no settings of its own, so {prefix}... means nothing")
+        elif key == "evaluator":
+            arguments[parameter.name] = _evaluator(settings[key])
+        else:
+            has_type = parameter.annotation is not parameter.empty
+            kind = parameter.annotation if has_type else Any
+            arguments[parameter.name] = read_value(key, settings[key], kind)
+    return arguments
+
+
+def _evaluator(name: str) -> Any:
+    if "::" not in name:
+        raise InputError(f"evaluator must name a function in a file, as net.py::evaluate: {name!r}")
+    found = load_from_file(*name.rsplit("::", 1))
+    return found() if isinstance(found, type) else found

@@ -1,0 +1,86 @@
+"""The names of games, agents and policies. Other packages add theirs as entry points."""
+
+import functools
+import importlib.metadata
+import pkgutil
+from typing import Any
+
+GAME, AGENT, POLICY, PLAYOUT, FINAL = "game", "agent", "tree policy", "playout policy", "final rule"
+
+_ENTRY_POINT_GROUPS = {
+    GAME: "mcts.games",
+    AGENT: "mcts.agents",
+    POLICY: "mcts.policies",
+    PLAYOUT: "mcts.playouts",
+    FINAL: "mcts.finals",
+}
+
+# The first name of a class is its canonical one.
+_BUILT_IN = {
+    GAME: {},
+    POLICY: {
+        "uct": "UCT",
+        "ucb": "UCT",
+        "thompson": "Thompson",
+        "maximin-ts": "MaximinTS",
+        "ttts": "TTTS",
+        "fake-ttts": "FakeTTTS",
+        "ttgts": "TTGTS",
+        "t3c": "T3C",
+        "maximin-ttts": "MaximinTTTS",
+        "uniform": "Uniform",
+        "greedy": "Greedy",
+        "epsilon-greedy": "EpsilonGreedy",
+        "ucb1-tuned": "UCB1Tuned",
+        "kl-ucb": "KLUCB",
+        "lucb": "LUCB",
+        "grave": "GRAVE",
+        "puct": "PUCT",
+        "time-division": "TimeDivision",
+    },
+    PLAYOUT: {"random": "RandomPlayout", "mast": "MAST", "past": "PAST", "past-pairs": "PASTPairs"},
+    FINAL: {"mean": "BestMean", "visits": "MostVisits", "agree": "Agree", "maximin": "BestMaximin"},
+    AGENT: {
+        "random": "RandomAgent",
+        "flat": "Flat",
+        "flat-ucb": "FlatUCB",
+        "alphabeta": "AlphaBeta",
+        "expert": "Expert",
+        "openspiel": "OpenSpielAgent",
+        "human": "Human",
+    },
+}
+
+
+def normalise(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+@functools.cache
+def _entry_points() -> importlib.metadata.EntryPoints:
+    return importlib.metadata.entry_points()
+
+
+@functools.cache
+def names(kind: str) -> dict[str, str]:
+    """Each name of this kind, with the `module:attribute` that it stands for."""
+    found = {name: f"mcts:{attribute}" for name, attribute in _BUILT_IN[kind].items()}
+    for entry in _entry_points().select(group=_ENTRY_POINT_GROUPS[kind]):
+        found.setdefault(normalise(entry.name), entry.value)
+    return found
+
+
+def lookup(kind: str, name: str) -> Any:
+    """The class with this name, or None."""
+    target = names(kind).get(normalise(name))
+    return target and pkgutil.resolve_name(target)
+
+
+@functools.cache
+def name_of(cls: type) -> str:
+    """A class's registered name, or else its own."""
+    for kind in _ENTRY_POINT_GROUPS:
+        for name, target in names(kind).items():
+            if target.endswith(f":{cls.__name__}") and lookup(kind, name) is cls:
+                return name
+    return cls.__name__

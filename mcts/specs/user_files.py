@@ -1,0 +1,87 @@
+"""Loads classes from a user's file, afresh whenever it or a module beside it has changed."""
+
+import contextlib
+import hashlib
+import importlib
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from mcts.errors import InputError, unknown
+
+# For each loaded file: its module, and the contents of every file that it was built from.
+_loaded: dict[Path, tuple[ModuleType, dict[Path, bytes]]] = {}
+_neighbours: dict[str, Path] = {}
+
+
+def load_from_file(file: str, name: str) -> Any:
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"there is no file {file}")
+    if path not in _loaded or _has_changed(_loaded[path][1]):
+        _loaded[path] = _run(path)
+    module = _loaded[path][0]
+    defined = {key: value for key, value in vars(module).items() if not key.startswith("_")}
+    matches = [key for key in defined if key.lower() == name.lower() and callable(defined[key])]
+    if name not in defined and len(matches) != 1:
+        classes = [key for key, value in defined.items() if isinstance(value, type)]
+        raise unknown(f"class in {file}:", name, classes)
+    return defined[name if name in defined else matches[0]]
+
+
+def _has_changed(sources: dict[Path, bytes]) -> bool:
+    return any(not path.is_file() or path.read_bytes() != text for path, text in sources.items())
+
+
+def _run(path: Path) -> tuple[ModuleType, dict[Path, bytes]]:
+    for name in _neighbours:
+        sys.modules.pop(name, None)
+    _neighbours.clear()
+    source = path.read_bytes()
+    module = ModuleType(f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    known = set(sys.modules)
+    try:
+        with _importing_from(path.parent):
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        place = [frame for frame in frames if frame.filename == str(path)][-1]
+        raise InputError(f"{path}, line {place.lineno}: {type(error).__name__}: {error}") from error
+    finally:
+        _neighbours.update(_modules_beside(path, set(sys.modules) - known))
+    # Workers, on other machines too, receive the code itself and need no copy of the files.
+    for name in (module.__name__, *_neighbours):
+        cloudpickle.register_pickle_by_value(sys.modules[name])
+    return module, {path: source} | {file: file.read_bytes() for file in _neighbours.values()}
+
+
+def _modules_beside(path: Path, names: set[str]) -> Iterator[tuple[str, Path]]:
+    for name in names:
+        package = name.partition(".")[0]
+        file = getattr(sys.modules[name], "__file__", None)
+        if file and file.endswith(".py") and package not in ("mcts", "games"):
+            home = path.parent / package
+            if Path(file) == home.with_suffix(".py") or Path(file).is_relative_to(home):
+                yield name, Path(file)
+
+
+@contextlib.contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    # Python's bytecode files miss an edit made within a second that keeps the file's size.
+    wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = wrote_none
