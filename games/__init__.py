@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING
 from mcts.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from games.pig import Pig
+    from games.othello import Othello
+    from games.maximin import Maximin
+    from games.hex import Hex
+    from games.bandit import Bandit
     from games.connect_four import ConnectFour
     from games.kalah import Kalah
     from games.tic_tac_toe import TicTacToe

@@ -111,12 +111,14 @@ def render(game: Game, state: State) -> str:
     return game.render(state) if hasattr(game, "render") else repr(state)
 
 
-def require_choice(game: Game, state: State) -> None:
-    """Refuse a position in which no player has a move to choose."""
-    if is_over(game, state):
+def require_choice(game: Game, state: State) -> Sequence[Move]:
+    """The legal moves of a position in which a player has to choose; any other is refused."""
+    moves = game.legal_moves(state)
+    if len(moves) == 0:
         raise InputError("the game is over in this position, so there is no move to choose")
     if game.player(state) == CHANCE:
         raise InputError("chance moves next in this position; add its outcome to the moves")
+    return moves
 
 
 def _bare(name: str) -> str:

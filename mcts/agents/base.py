@@ -36,8 +36,8 @@ class Agent:
         """Raise InputError, with the reason, if this agent cannot play this game."""
 
     def lanes(self, game: Game) -> int:
-        """How many turns are best given to `Player.choose` at once."""
-        return 1
+        """The most games that this agent should play at once."""
+        return 1 if self.time_budget() else 64
 
     def cores(self) -> int:
         """How many cores one search keeps busy."""

@@ -21,8 +21,8 @@ def compiled(cls: Marked) -> Marked:
 
 
 def is_compiled(thing: Any) -> bool:
-    """Whether this class, or this object's class, is marked `@compiled`."""
-    return hasattr(thing, "__compiled__")
+    """Whether this class, or this object's class, is marked `@compiled`. It is not inherited."""
+    return "__compiled__" in vars(thing if isinstance(thing, type) else type(thing))
 
 
 def compiles_as(native_form: Callable[..., Any]) -> Callable[[Marked], Marked]:

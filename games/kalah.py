@@ -1,0 +1,187 @@
+"""Kalah, with any of 1 to 8 pits a side and 1 to 12 seeds a pit."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+import mcts
+from mcts.bits import (
+    EACH_BYTE,
+    byte_sum,
+    bytes_at_most,
+    nonzero_bytes,
+    select,
+    shift_left,
+    shift_right,
+    word,
+    wrapping_add,
+)
+from mcts.compile.memory import record, table
+from mcts.errors import require_int
+from mcts.maths import logistic
+
+# The mover's row, the other row, the mover's store minus the other's, and who moves.
+# A row has a byte for each pit, and byte 0 is the pit farthest from its owner's store:
+#
+#            5   4   3   2   1   0       theirs
+#     store                         store
+#            0   1   2   3   4   5       mine
+State = tuple[int, int, int, int]
+
+# What sowing a number of seeds from one pit does.
+_SOWING = record(
+    {
+        "mine": "i8",  # added to each row
+        "theirs": "i8",
+        "landing": "i8",  # 0xFF in the byte of my pit that gets the last seed, if one does
+        "facing": "u1",  # the position, in bits, of the pit opposite that one
+        "stored": "u1",  # seeds dropped into my store
+        "again": "?",  # whether the last seed is one of those
+    }
+)
+
+
+@functools.cache
+def _sowings(pits: int, total_seeds: int) -> Any:
+    """The table of sowings, at seeds * 8 + pit."""
+    rows, ring = [], 2 * pits + 1
+    for seeds in range(total_seeds + 1):
+        for pit in range(8):
+            laps, rest = divmod(seeds, ring)
+            added = [laps + (0 < (place - pit) % ring <= rest) for place in range(ring)]
+            last = (pit + seeds) % ring
+            mine = int.from_bytes(added[:pits], "little") - (seeds << 8 * pit)
+            theirs = int.from_bytes(added[pits + 1 :], "little")
+            landing, facing = (0xFF << 8 * last, 8 * (pits - 1 - last)) if last < pits else (0, 0)
+            rows.append((word(mine), word(theirs), word(landing), facing, added[pits], last == pits))
+    return table(rows, _SOWING)
+
+
+@mcts.compiled
+@dataclass(frozen=True)
+class Kalah:
+    """Sow seeds round the board; the fuller store wins.
+
+    A last seed in one's own empty pit captures itself and the pit opposite: by default only if
+    that pit holds seeds, and with `empty_capture` always.
+    """
+
+    pits: int = 6
+    seeds: int = 4
+    empty_capture: bool = False
+    _sowings: Any = field(init=False, repr=False, compare=False)
+    _each_pit: int = field(init=False, repr=False, compare=False)
+
+    branch_free = True
+    move_count = 8
+    predicate_names = tuple(
+        f"{side}: {fact}"
+        for side in ("first player", "second player")
+        for fact in (
+            "store ahead",
+            "no pit over two seeds",
+            "a pit over two seeds",
+            "an empty pit",
+            "no empty pit",
+        )
+    )
+
+    def __post_init__(self) -> None:
+        require_int("pits", self.pits, 1, 8)
+        require_int("seeds", self.seeds, 1, 12)
+        object.__setattr__(self, "_sowings", _sowings(self.pits, 2 * self.pits * self.seeds))
+        object.__setattr__(self, "_each_pit", int.from_bytes([1] * self.pits, "little"))
+
+    def initial_state(self) -> State:
+        row = self.seeds * self._each_pit
+        return row, row, 0, 0
+
+    def player(self, state: State) -> int:
+        return state[3] & 1
+
+    def legal_moves(self, state: State) -> list[int]:
+        mine, theirs, _, _ = state
+        return mcts.byte_moves(nonzero_bytes(mine) if theirs else 0)
+
+    @mcts.checked
+    def play(self, state: State, pit: int) -> State:
+        mine, theirs, lead, player = state
+        sowing = self._sowings[(shift_right(mine, 8 * pit) & 0xFF) * 8 + pit]
+        mine = wrapping_add(mine, int(sowing.mine))
+        theirs = wrapping_add(theirs, int(sowing.theirs))
+        lead += int(sowing.stored)
+
+        landing, facing = int(sowing.landing), int(sowing.facing)
+        last_seed = landing & EACH_BYTE
+        alone = (landing != 0) & (mine & landing == last_seed)
+        opposite = select(alone, shift_right(theirs, facing) & 0xFF, 0)
+        captures = alone & ((opposite != 0) | self.empty_capture)
+        theirs = select(alone, theirs & ~shift_left(0xFF, facing), theirs)
+        mine = select(captures, mine ^ last_seed, mine)
+        lead += opposite + captures
+
+        return select(sowing.again, (mine, theirs, lead, player), (theirs, mine, -lead, player ^ 1))
+
+    def score(self, state: State, player: int) -> int:
+        mine, theirs, lead, mover = state
+        margin = lead + byte_sum(mine) - byte_sum(theirs)
+        return select(player == mover, margin, -margin)
+
+    def reward(self, state: State, player: int) -> float:
+        margin = self.score(state, player)
+        return 0.5 * ((margin > 0) + (margin >= 0))
+
+    def banked(self, state: State, player: int) -> int:
+        return select(player == state[3], state[2], -state[2])
+
+    def score_bounds(self, state: State, player: int) -> tuple[int, int]:
+        in_play = byte_sum(state[0]) + byte_sum(state[1])
+        return self.banked(state, player) - in_play, self.banked(state, player) + in_play
+
+    def future_key(self, state: State) -> tuple[int, int]:
+        return state[0], state[1]
+
+    def heuristic(self, state: State, player: int) -> float:
+        tempo = select(player == state[3], 1.0, -1.0)
+        return logistic(0.25 * (self.banked(state, player) + tempo))
+
+    def predicates(self, state: State) -> int:
+        mine, theirs, lead, player = state
+        movers, others = self._facts(mine, lead), self._facts(theirs, -lead)
+        return select(player == 0, movers | others << 5, others | movers << 5)
+
+    def _facts(self, row: int, lead: int) -> int:
+        all_low = bytes_at_most(row, 2) == EACH_BYTE
+        all_filled = nonzero_bytes(row) == self._each_pit
+        return (lead > 0) | select(all_low, 2, 4) | select(all_filled, 16, 8)
+
+    def board(self, state: State) -> tuple[list[int], list[int]]:
+        """Each player's pits, then their store."""
+        mine, theirs, lead, player = state
+        rows = [[shift_right(row, 8 * pit) & 0xFF for pit in range(self.pits)] for row in state[:2]]
+        stored = 2 * self.pits * self.seeds - byte_sum(mine) - byte_sum(theirs)
+        mover, other = rows[0] + [(stored + lead) // 2], rows[1] + [(stored - lead) // 2]
+        return (other, mover) if player else (mover, other)
+
+    def move_name(self, state: State, pit: int) -> str:
+        return str(pit + 1)
+
+    def render(self, state: State) -> str:
+        (*south, south_store), (*north, north_store) = self.board(state)
+        labels = [f"{pit + 1:^4}" for pit in range(self.pits)]
+        bars = ["────"] * self.pits
+
+        def cells(row: list[int]) -> str:
+            return "│".join(f"{seeds:>3} " for seeds in row)
+
+        return "\n".join(
+            [
+                f"       {' '.join(reversed(labels))}       player 1",
+                f"╭────┬{'┬'.join(bars)}┬────╮",
+                f"│    │{cells(north[::-1])}│    │",
+                f"│{north_store:>3} ├{'┼'.join(bars)}┤{south_store:>3} │",
+                f"│    │{cells(south)}│    │",
+                f"╰────┴{'┴'.join(bars)}┴────╯",
+                f"       {' '.join(labels)}       player 0",
+            ]
+        )

@@ -1,0 +1,304 @@
+"""The instructions behind each function that is marked `@primitive`, under the same name."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
+
+from mcts import bits
+from mcts.compile import pointers
+from mcts.compile.functions import emit_call
+from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, Pointer, own
+from mcts.compile.pointers import WORD
+
+INTRINSICS: dict[str, Any] = {}
+_INT, _FLOAT = types.int64, types.float64
+_I32 = ir.IntType(32)
+
+
+def _register(typer: Callable[..., Any]) -> None:
+    INTRINSICS[typer.__name__] = intrinsic(prefer_literal=True)(typer)
+
+
+def _unary(name: str, emit: Callable[..., Any], result: Any = _INT, argument: Any = _INT) -> None:
+    def typer(_: Any, value: Any) -> Any:
+        return result(argument), lambda context, builder, call, values: emit(builder, *values)
+
+    typer.__name__ = name
+    _register(typer)
+
+
+def _binary(name: str, emit: Callable[..., Any]) -> None:
+    def typer(_: Any, left: Any, right: Any) -> Any:
+        return _INT(_INT, _INT), lambda context, builder, call, values: emit(builder, *values)
+
+    typer.__name__ = name
+    _register(typer)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+# Words
+
+_unary("popcount", lambda builder, word: builder.ctpop(word))
+_unary("lowest_bit", lambda builder, word: builder.cttz(word, cgutils.false_bit))
+_unary("swap_bytes", lambda builder, word: builder.bswap(word))
+_unary("float_from_bits", lambda builder, word: builder.bitcast(word, ir.DoubleType()), _FLOAT)
+_unary("bits_of_float", lambda builder, value: builder.bitcast(value, WORD), _INT, _FLOAT)
+_binary("wrapping_add", lambda builder, left, right: builder.add(left, right))
+_binary("wrapping_multiply", lambda builder, left, right: builder.mul(left, right))
+_binary("shift_left", lambda builder, word, count: builder.shl(word, builder.and_(count, WORD(63))))
+_binary("shift_right", lambda builder, word, n: builder.lshr(word, builder.and_(n, WORD(63))))
+
+
+def _deposit(builder: Any, source: Any, mask: Any) -> Any:
+    return _call(builder, "llvm.x86.bmi.pdep.64", WORD, source, mask)
+
+
+def _has_fast_deposit() -> bool:
+    _, processor, features = cpu_target.target_context.codegen().magic_tuple()
+    return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")
+
+
+def _nth_bit(builder: Any, word: Any, rank: Any) -> Any:
+    if _has_fast_deposit():
+        only = _deposit(builder, builder.shl(WORD(1), rank), word)
+        return builder.cttz(only, cgutils.true_bit)
+    position = WORD(0)
+    for width in (32, 16, 8, 4, 2, 1):
+        below = builder.ctpop(builder.and_(builder.lshr(word, position), WORD(2**width - 1)))
+        skip = builder.icmp_signed(">=", rank, below)
+        rank = builder.sub(rank, builder.select(skip, below, WORD(0)))
+        position = builder.add(position, builder.select(skip, WORD(width), WORD(0)))
+    return position
+
+
+_binary("nth_bit", _nth_bit)
+
+
+@_register
+def has_fast_nth_bit(_: Any) -> Any:
+    return types.boolean(), lambda *_: ir.IntType(1)(_has_fast_deposit())
+
+
+@_register
+def select(typing: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    kind = typing.unify_types(types.unliteral(chosen), types.unliteral(other))
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        result = builder.select(*values)
+        result.set_metadata("unpredictable", builder.module.add_metadata([]))
+        context.nrt.incref(builder, kind, result)
+        return result
+
+    return kind(types.boolean, kind, kind), emit
+
+
+@_register
+def digest(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return _fold(context, builder, WORD(0), call.args[0], values[0])
+
+    return _INT(types.unliteral(value)), emit
+
+
+def _fold(context: Any, builder: Any, total: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        for part, item in zip(kind, cgutils.unpack_tuple(builder, value, len(kind))):
+            total = _fold(context, builder, total, part, item)
+        return total
+    if isinstance(kind, types.Array | types.List):
+        fold = bits.mix_in_array if isinstance(kind, types.Array) else bits.mix_in_items
+        return emit_call(context, builder, fold, (_INT, kind), (total, value))
+    if isinstance(kind, types.Float):
+        word = builder.bitcast(context.cast(builder, value, kind, _FLOAT), WORD)
+    else:
+        word = context.cast(builder, value, kind, _INT)
+    return emit_call(context, builder, bits.mix_in, (_INT, _INT), (total, word))
+
+
+# Memory
+
+
+@_register
+def offset(_: Any, buffer: Any, start: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return pointers.item_address(context, builder, buffer, *values)
+
+    return buffer(buffer, _INT), emit
+
+
+@_register
+def as_floats(_: Any, buffer: Any) -> Any:
+    return Pointer(np.dtype(np.float64))(buffer), lambda context, builder, call, values: values[0]
+
+
+@_register
+def clear(_: Any, buffer: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        address = pointers.item_address(context, builder, buffer, *values)
+        if buffer.holds_states:
+            held = builder.load(pointers.state_address(context, builder, buffer, address))
+            context.nrt.decref(builder, buffer.item, held)
+        cgutils.memset(builder, address, WORD(pointers.item_size(context, buffer)), 0)
+
+    return types.none(buffer, _INT), emit
+
+
+@_register
+def prefetch(_: Any, buffer: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        address = pointers.item_address(context, builder, buffer, *values)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+
+    return types.none(buffer, _INT), emit
+
+
+def _atomic(row: Any, field: Any, operands: int, result: Any, access: Callable[..., Any]) -> Any:
+    """Types and lowers an access to a field. A `result` of None means the field's own type."""
+    dtype = row.record[field.literal_value]
+    stored, wide = from_dtype(dtype), pointers.value_type(dtype)
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        _, address = pointers.field_address(context, builder, row, values[0], field.literal_value)
+        narrow = [context.cast(builder, value, wide, stored) for value in values[2:]]
+        found = access(builder, pointers.typed(context, builder, address, dtype), dtype, *narrow)
+        return context.cast(builder, found, stored, wide) if result is None else found
+
+    return (result or wide)(row, field, *[wide] * operands), emit
+
+
+@_register
+def atomic_add(_: Any, row: Any, field: Any, amount: Any) -> Any:
+    def access(builder: Any, address: Any, dtype: Any, value: Any) -> Any:
+        operation = "fadd" if dtype.kind == "f" else "add"
+        return builder.atomic_rmw(operation, address, value, "monotonic")
+
+    return _atomic(row, field, 1, None, access)
+
+
+@_register
+def atomic_swap(_: Any, row: Any, field: Any, expected: Any, value: Any) -> Any:
+    def access(builder: Any, address: Any, dtype: Any, old: Any, new: Any) -> Any:
+        return builder.extract_value(builder.cmpxchg(address, old, new, "acq_rel", "acquire"), 1)
+
+    return _atomic(row, field, 2, types.boolean, access)
+
+
+@_register
+def atomic_read(_: Any, row: Any, field: Any) -> Any:
+    def access(builder: Any, address: Any, dtype: Any) -> Any:
+        return builder.load_atomic(address, "acquire", dtype.itemsize)
+
+    return _atomic(row, field, 0, None, access)
+
+
+@_register
+def atomic_write(_: Any, row: Any, field: Any, value: Any) -> Any:
+    def access(builder: Any, address: Any, dtype: Any, new: Any) -> None:
+        builder.store_atomic(new, address, "release", dtype.itemsize)
+
+    return _atomic(row, field, 1, types.none, access)
+
+
+@_register
+def yield_thread(_: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        _call(builder, "SwitchToThread" if sys.platform == "win32" else "sched_yield", _I32)
+
+    return types.none(), emit
+
+
+# Python objects
+
+
+def _raise_if(context: Any, builder: Any, failed: Any) -> None:
+    with builder.if_then(failed, likely=False):
+        context.call_conv.return_exc(builder)
+
+
+def _checked(context: Any, builder: Any, python_object: Any) -> Any:
+    _raise_if(context, builder, cgutils.is_null(builder, python_object))
+    return python_object
+
+
+def _as_number(context: Any, builder: Any, python_object: Any, kind: Any) -> Any:
+    """Turn a new reference into a number."""
+    api = context.get_python_api(builder)
+    read = api.long_as_longlong if kind == _INT else api.float_as_double
+    number = read(python_object)
+    api.decref(python_object)
+    compare = builder.icmp_signed if kind == _INT else builder.fcmp_ordered
+    with builder.if_then(compare("==", number, number.type(-1)), likely=False):
+        _raise_if(context, builder, api.c_api_error())
+    return number
+
+
+def _python_call(name: str, result: Any) -> None:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        api, objects, made = context.get_python_api(builder), [], []
+        for kind, value in zip(call.args[1], cgutils.unpack_tuple(builder, values[1])):
+            if kind not in (OWNED, BORROWED):
+                value = api.long_from_longlong(context.cast(builder, value, kind, _INT))
+                made.append(value)
+            objects.append(builder.extract_value(value, 1) if kind == OWNED else value)
+        answer = api.call_function_objargs(values[0], objects)
+        for value in made:
+            api.decref(value)
+        _checked(context, builder, answer)
+        if result != OWNED:
+            return _as_number(context, builder, answer, result)
+        owned = own(context, builder, answer)
+        api.decref(answer)
+        return owned
+
+    def typer(_: Any, function: Any, *arguments: Any) -> Any:
+        kinds = types.StarArgTuple.from_types([types.unliteral(kind) for kind in arguments])
+        return result(BORROWED, kinds), emit
+
+    typer.__name__ = name
+    _register(typer)
+
+
+_python_call("call", OWNED)
+_python_call("call_for_int", _INT)
+_python_call("call_for_float", _FLOAT)
+
+
+@_register
+def length(_: Any, sequence: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        count = _call(builder, "PyObject_Size", WORD, builder.extract_value(values[0], 1))
+        _raise_if(context, builder, builder.icmp_signed("<", count, WORD(0)))
+        return count
+
+    return _INT(OWNED), emit
+
+
+@_register
+def list_item(_: Any, items: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return _checked(context, builder, context.get_python_api(builder).list_getitem(*values))
+
+    return BORROWED(BORROWED, _INT), emit
+
+
+@_register
+def number_of_item(_: Any, numbers: Any, sequence: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        api, items = context.get_python_api(builder), builder.extract_value(values[1], 1)
+        item = _call(builder, "PySequence_GetItem", BYTE_POINTER, items, values[2])
+        number = api.object_getitem(values[0], _checked(context, builder, item))
+        api.decref(item)
+        return _as_number(context, builder, _checked(context, builder, number), _INT)
+
+    return _INT(BORROWED, OWNED, _INT), emit

@@ -1,0 +1,133 @@
+"""Kernels: functions compiled for given layouts, and kept in memory and on disk."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from mcts.compile.fingerprint import Binding, Fingerprint, is_current
+from mcts.compile.layouts import INT, Layout, States, contains, split
+from mcts.compile.memory import clear
+
+_lock = threading.RLock()
+_by_layout: dict[tuple, tuple[Callable[..., Any], list[Binding]]] = {}
+_by_digest: dict[str, Callable[..., Any]] = {}
+_notice = threading.local()
+
+
+class Kernel(functools.partial):
+    """A native function with its first argument fixed."""
+
+    owner: Any  # keeps alive the memory that the argument points to
+    bindings: list[Binding]
+
+
+def bind(function: Callable[..., Any], first: Any, *others: Layout) -> Kernel:
+    """`function` as native code. `first` is fixed now, and `others` describe later arguments."""
+    layout, data = split(first)
+    key = (function, layout, *others)
+    with _lock:
+        if key not in _by_layout or not is_current(_by_layout[key][1]):
+            fingerprint = Fingerprint(_toolchain(), *key)
+            if fingerprint.digest not in _by_digest:
+                _by_digest[fingerprint.digest] = _load(function, key[1:], fingerprint)
+            _by_layout[key] = _by_digest[fingerprint.digest], fingerprint.bindings
+        native, bindings = _by_layout[key]
+    kernel = Kernel(native, data)
+    kernel.owner, kernel.bindings = first, bindings
+    return kernel
+
+
+def release_with(owner: Any, states: States) -> None:
+    """When `owner` is dropped, let go of the arrays and objects that `states` refers to."""
+    if contains(states.layout, "array", "list", "object"):
+        weakref.finalize(owner, bind(_release, states, INT), states.count).atexit = False
+
+
+def _release(states: Any, count: int) -> None:
+    for index in range(count):
+        clear(states, index)
+
+
+@contextlib.contextmanager
+def announcing(subject: Callable[[], str]) -> Iterator[None]:
+    """Say once on standard error what is being compiled, if anything in the block has to be."""
+    _notice.subject = subject
+    try:
+        yield
+    finally:
+        _notice.subject = None
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("MCTS_CACHE") or platformdirs.user_cache_dir("mcts-arena"))
+
+
+def _load(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint) -> Any:
+    from mcts.compile.loader import load
+
+    path = cache_folder() / f"{function.__name__}-{fingerprint.digest}.bin"
+    code = _read(path)
+    if code is None:
+        with _only_writer(path):
+            code = _read(path) or _build(function, layouts, fingerprint, path)
+    return load(code)
+
+
+def _build(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint, path: Path) -> Any:
+    if subject := getattr(_notice, "subject", None):
+        print(f"Compiling {subject()} (first use only) ...", file=sys.stderr, flush=True)
+        _notice.subject = None
+    from mcts.compile.linker import build
+
+    code = build(function, layouts, fingerprint)
+    # Without a cache that can be written, the next run just compiles again.
+    with contextlib.suppress(OSError, pickle.PicklingError):
+        payload = pickle.dumps(code)
+        partial = path.with_suffix(f".{os.getpid()}.{time.monotonic_ns()}")
+        partial.write_bytes(hashlib.sha256(payload).digest() + payload)
+        partial.replace(path)
+    return code
+
+
+def _read(path: Path) -> Any:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = content[:32], content[32:]
+    return pickle.loads(payload) if hashlib.sha256(payload).digest() == checksum else None
+
+
+@contextlib.contextmanager
+def _only_writer(path: Path) -> Iterator[None]:
+    """Let one process compile while others that need the same code wait for it."""
+    from filelock import FileLock
+
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            stack.enter_context(FileLock(path.with_suffix(".lock")))
+        yield
+
+
+@functools.cache
+def _toolchain() -> tuple[str, ...]:
+    import numpy
+
+    from mcts.compile.loader import target
+
+    here = Path(__file__).parent
+    files = (*sorted(here.glob("*.py")), here.parent / "bits.py")
+    sources = b"".join(path.read_bytes() for path in files)
+    return (hashlib.sha256(sources).hexdigest(), sys.version, numpy.__version__, *target())

@@ -1,0 +1,154 @@
+"""Splits a Python value into its layout, which decides the code, and its data, which does not."""
+
+import dataclasses
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts.compile.marks import Static, is_compiled
+from mcts.compile.memory import LANES, Buffer, zeros
+from mcts.compile.python_calls import Held
+from mcts.errors import InputError
+
+
+class Layout(NamedTuple):
+    kind: str
+    detail: Any = None  # a dtype, a class or a static value
+    parts: tuple["Layout", ...] = ()
+    names: tuple[str, ...] = ()
+
+
+INT = Layout("scalar", np.dtype(np.int64))
+BOOL = Layout("scalar", np.dtype(bool))
+FLOAT = Layout("scalar", np.dtype(np.float64))
+OBJECT = Layout("object")  # any Python object, reference-counted
+UNSUPPORTED = Layout("unsupported")
+
+
+class States:
+    """Room for game states of one layout, which only compiled code reads and writes.
+
+    With `in_columns`, word f of state i is at f * LANES + i, as vector registers want it.
+    """
+
+    def __init__(self, layout: Layout, count: int, in_columns: bool = False) -> None:
+        self.layout = layout
+        self.count = LANES if in_columns else count
+        self.in_columns = in_columns
+        self.memory = zeros(self.count * _words(layout), np.int64)
+
+
+def _words(layout: Layout) -> int:
+    """An upper bound on the size of numba's form of a value."""
+    if layout.kind == "tuple":
+        return sum(map(_words, layout.parts))
+    if layout.kind == "array":
+        return 5 + 2 * layout.detail[1]
+    return 1 if layout.kind == "scalar" else 2
+
+
+def contains(layout: Layout, *kinds: str) -> bool:
+    return layout.kind in kinds or any(contains(part, *kinds) for part in layout.parts)
+
+
+def is_words(layout: Layout) -> bool:
+    """Whether this is a flat tuple of 64-bit integers."""
+    return layout.kind == "tuple" and all(part == INT for part in layout.parts)
+
+
+def layout_of(value: Any) -> Layout:
+    """The layout of plain data: numbers, arrays, and tuples and lists of them."""
+    if isinstance(value, bool | np.bool_):
+        return BOOL
+    if isinstance(value, np.uint64):
+        return Layout("scalar", value.dtype)
+    if isinstance(value, int | np.integer):
+        return INT
+    if isinstance(value, float | np.floating):
+        return FLOAT
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return Layout("array", (value.dtype, value.ndim))
+    if isinstance(value, tuple):
+        cls = type(value) if hasattr(value, "_fields") else None
+        return Layout("tuple", cls, tuple(map(layout_of, value)), getattr(cls, "_fields", ()))
+    if isinstance(value, list) and len(items := set(map(layout_of, value))) == 1:
+        return Layout("list", None, tuple(items))
+    return UNSUPPORTED
+
+
+def split(value: Any) -> tuple[Layout, Any]:
+    """The layout of a compiled object or one of its fields, and the data to call a kernel with."""
+    if isinstance(value, Static):
+        return Layout("static", value.value), None
+    if value is None or isinstance(value, str):
+        return Layout("static", value), None
+    if isinstance(value, Held):
+        return Layout("held"), value.value
+    if isinstance(value, Buffer):
+        return Layout("buffer", value.dtype), value.__array_interface__["data"][0]
+    if isinstance(value, States):
+        return Layout("states", value.in_columns, (value.layout,)), value.memory.ctypes.data
+    if is_compiled(value):
+        return _split_object(value)
+    if isinstance(value, list):
+        value = tuple(value)
+    layout = layout_of(value)
+    if contains(layout, "unsupported", "list"):
+        return UNSUPPORTED, None
+    return layout, converter(layout)(value)
+
+
+def _split_object(value: Any) -> tuple[Layout, Any]:
+    fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    floats = _float_fields(type(value))
+    # `c=1` and `c=1.0` must share their code.
+    parts = [
+        split(float(item) if name in floats and isinstance(item, int) else item)
+        for name, item in fields.items()
+    ]
+    layout = Layout("struct", type(value), tuple(part for part, _ in parts), tuple(fields))
+    return layout, tuple(data for part, data in parts if has_data(part))
+
+
+@functools.cache
+def _float_fields(cls: type) -> frozenset[str]:
+    if dataclasses.is_dataclass(cls):
+        kinds = {field.name: field.type for field in dataclasses.fields(cls)}
+    else:
+        kinds = getattr(cls, "__annotations__", {})
+    return frozenset(name for name, kind in kinds.items() if kind in (float, "float"))
+
+
+def has_data(layout: Layout) -> bool:
+    return layout.kind not in ("static", "unsupported")
+
+
+@functools.cache
+def converter(layout: Layout) -> Callable[[Any], Any]:
+    """A function that puts a value into exactly this layout, since kernels trust their input."""
+    if layout.kind == "scalar":
+        return operator.index if layout == INT else layout.detail.type
+    if layout.kind == "array":
+        return functools.partial(_to_array, *layout.detail)
+    if layout.kind == "list":
+        item = converter(layout.parts[0])
+        return lambda value: list(map(item, value))
+    if layout.kind == "tuple":
+        return functools.partial(_to_tuple, tuple(map(converter, layout.parts)))
+    return lambda value: value
+
+
+def _to_tuple(converters: tuple[Callable[[Any], Any], ...], value: Any) -> tuple:
+    if len(value) != len(converters):
+        raise InputError(f"a compiled game's states must all have {len(converters)} parts: {value}")
+    return tuple(map(operator.call, converters, value))
+
+
+def _to_array(dtype: np.dtype, dimensions: int, value: Any) -> np.ndarray:
+    array = np.ascontiguousarray(value, dtype)
+    if array.ndim != dimensions:
+        raise InputError(f"expected an array of {dimensions} dimensions, not {array.ndim}")
+    return array

@@ -1,0 +1,81 @@
+"""Links a kernel's functions into one module, optimises it once, and emits machine code."""
+
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.llvm_bindings import create_pass_builder
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from mcts.compile import builtins, functions, intrinsics, structs  # noqa: F401 - they register with numba
+from mcts.compile.fingerprint import Binding, Fingerprint, is_current
+from mcts.compile.layouts import Layout, contains
+from mcts.compile.loader import MachineCode
+from mcts.compile.native_types import numba_type
+
+# What the functions that are compiled and kept in this process were built from.
+_bindings: list[Binding] = []
+_arrays: dict[int, bytes] = {}
+
+
+@global_compiler_lock
+def build(
+    function: Callable[..., Any], layouts: tuple[Layout, ...], fingerprint: Fingerprint
+) -> MachineCode:
+    context = cpu_target.target_context
+    rtsys.initialize(context)
+    _forget_if_stale(fingerprint)
+    needs_gil = any(contains(layout, "held", "object") for layout in layouts)
+    result = functions.compile_entry(function, tuple(map(numba_type, layouts)), needs_gil)
+    entry, environment = result.fndesc.llvm_cpython_wrapper_name, context.get_env_name(result.fndesc)
+
+    module = _link(result.library)
+    for symbol in (*module.functions, *module.global_variables):
+        if not symbol.is_declaration and symbol.name not in (entry, environment):
+            symbol.linkage = "internal"
+    machine = context.codegen()._tm
+    _optimise(module, machine)
+    return MachineCode(
+        machine.emit_object(module), entry, environment, list(result.environment.consts)
+    )
+
+
+def _forget_if_stale(fingerprint: Fingerprint) -> None:
+    edited = any(_arrays.get(key, now) != now for key, now in fingerprint.arrays.items())
+    if edited or not is_current(_bindings):
+        functions.forget()
+        _bindings.clear()
+    _bindings.extend(fingerprint.bindings)
+    _arrays.update(fingerprint.arrays)
+
+
+def _link(entry: Any) -> Any:
+    module = entry._final_module.clone()
+    libraries = list(entry._linking_libraries)
+    seen = set()
+    while libraries:
+        library = libraries.pop()
+        if library not in seen:
+            seen.add(library)
+            part = library._get_module_for_linking().clone()
+            for function in part.functions:
+                # Linking would drop a definition that only a later part refers to.
+                if function.linkage == llvm.Linkage.linkonce_odr:
+                    function.linkage = "weak_odr"
+            module.link_in(part)
+            if isinstance(library, functions.UnlinkedLibrary):
+                libraries += library._linking_libraries
+    return module
+
+
+def _optimise(module: Any, machine: Any) -> None:
+    # The first round inlines everything, which lets numba's pass cancel reference counts.
+    for level in (1, 3):
+        builder = create_pass_builder(
+            machine, opt=level, loop_vectorize=level == 3, slp_vectorize=False
+        )
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(module, builder)

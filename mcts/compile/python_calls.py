@@ -1,0 +1,44 @@
+"""Calls from compiled code back into the interpreter, for parts written in plain Python."""
+
+from typing import Any
+
+from mcts.compile.marks import primitive
+
+
+class Held:
+    """A field that compiled code holds as a Python object. Kernels with one keep the GIL."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+@primitive
+def call(function: Held, *arguments: Any) -> Any:
+    """Call with integers and Python objects. The result stays a Python object."""
+    return function.value(*arguments)
+
+
+@primitive
+def call_for_int(function: Held, *arguments: Any) -> int:
+    return int(function.value(*arguments))
+
+
+@primitive
+def call_for_float(function: Held, *arguments: Any) -> float:
+    return float(function.value(*arguments))
+
+
+@primitive
+def length(sequence: Any) -> int:
+    return len(sequence)
+
+
+@primitive
+def list_item(items: Held, index: int) -> Any:
+    """An item of a list, for use at once as an argument of `call`."""
+    return items.value[index]
+
+
+@primitive
+def number_of_item(numbers: Held, sequence: Any, index: int) -> int:
+    return numbers.value[sequence[index]]

@@ -1,0 +1,214 @@
+"""Compiled objects in numba: their fields, constants, properties, methods and iteration."""
+
+import functools
+import inspect
+import operator
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils, errors
+from numba.core.imputils import (
+    RefType,
+    impl_ret_borrowed,
+    iternext_impl,
+    lower_builtin,
+    lower_getattr_generic,
+)
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+    signature,
+)
+from numba.extending import models, register_model
+
+from mcts.compile.fingerprint import member
+from mcts.compile.functions import (
+    Callee,
+    bind_arguments,
+    call_signature,
+    compile_inner,
+    emit_call,
+    function_callee,
+    template,
+)
+from mcts.compile.native_types import Struct, make_struct
+
+_MISSING = object()
+
+
+def as_constant(value: Any) -> Any:
+    """A constant in a form that numba can freeze."""
+    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
+        return tuple(map(as_constant, value))
+    return value.view(np.ndarray) if isinstance(value, np.ndarray) else value
+
+
+def static_value(struct: Struct, name: str, error: Any) -> Any:
+    """A static field or a class's constant. Raises `error` for anything else."""
+    if name in struct.statics:
+        return struct.statics[name]
+    value = member(struct.cls, name, _MISSING)
+    is_field = name in struct.fields or name in getattr(struct.cls, "__dataclass_fields__", ())
+    if is_field or value is _MISSING or hasattr(value, "__get__"):
+        raise error
+    return as_constant(value)
+
+
+def _native(function: Any) -> Any:
+    return getattr(function, "native_form", function)
+
+
+@functools.cache
+def _method_template(function: Any) -> Any:
+    def typer(self: Any, arguments: tuple, keywords: dict) -> Any:
+        return call_signature(function, (self.this, *arguments), keywords).as_method()
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return emit_call(context, builder, function, call.args, values)
+
+    return template(function.__name__, typer, emit)
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = Struct
+
+    def generic_resolve(self, struct: Struct, name: str) -> Any:
+        if name in struct.fields:
+            return struct.fields[name]
+        defined = member(struct.cls, name)
+        if isinstance(defined, FunctionType):
+            return types.BoundFunction(_method_template(_native(defined)), struct)
+        if isinstance(defined, staticmethod):
+            return function_callee(defined.__func__)._numba_type_
+        if isinstance(defined, property):
+            return compile_inner(defined.fget, (struct,)).signature.return_type
+        unusable = errors.TypingError(
+            f"{struct} has no `{name}` that is a method, a number, a tuple or a NumPy array"
+        )
+        return self.context.resolve_value_type(static_value(struct, name, unusable))
+
+
+@lower_getattr_generic(Struct)
+def _get_attribute(context: Any, builder: Any, struct: Struct, value: Any, name: str) -> Any:
+    if name in struct.fields:
+        field = builder.extract_value(value, list(struct.fields).index(name))
+        return impl_ret_borrowed(context, builder, struct.fields[name], field)
+    defined = member(struct.cls, name)
+    if isinstance(defined, staticmethod):
+        return context.get_dummy_value()
+    if isinstance(defined, property):
+        return emit_call(context, builder, defined.fget, (struct,), (value,))
+    constant = static_value(struct, name, AssertionError)
+    kind = context.typing_context.resolve_value_type(constant)
+    return context.get_constant_generic(builder, kind, constant)
+
+
+@functools.cache
+def constructor(cls: Any) -> Callee:
+    """How compiled code makes an object of a compiled NamedTuple class."""
+
+    def typer(_: Any, arguments: tuple, keywords: dict) -> Any:
+        kinds = bind_arguments(cls, arguments, keywords)
+        kinds = tuple(types.int64 if isinstance(kind, types.Integer) else kind for kind in kinds)
+        struct = Struct(cls, dict(zip(cls._fields, kinds)), {})
+        return signature(struct, *kinds).replace(pysig=inspect.signature(cls))
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        struct = make_struct(context, builder, call.return_type, values)
+        return impl_ret_borrowed(context, builder, call.return_type, struct)
+
+    return Callee(template(cls.__name__, typer, emit))
+
+
+def _is_filled(sequence: Any) -> bool:
+    return len(sequence) > 0
+
+
+def _is_empty(sequence: Any) -> bool:
+    return len(sequence) == 0
+
+
+def _contains(sequence: Any, wanted: Any) -> bool:
+    for item in sequence:  # noqa: SIM110 - numba has no generator expressions
+        if item == wanted:
+            return True
+    return False
+
+
+def _define_operator(operation: Any, definition: Any) -> None:
+    """Make an operator work on compiled sequences. `definition` is a function or a method name."""
+
+    def body(struct: Struct) -> Any:
+        return member(struct.cls, definition) if isinstance(definition, str) else definition
+
+    @infer_global(operation)
+    class _Typer(AbstractTemplate):
+        def generic(self, arguments: tuple, keywords: dict) -> Any:
+            struct = arguments[0]
+            if isinstance(struct, Struct) and inspect.isfunction(member(struct.cls, "__len__")):
+                return call_signature(body(struct), arguments, keywords)
+            return None
+
+    @lower_builtin(operation, Struct)
+    @lower_builtin(operation, Struct, types.Any)
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        return emit_call(context, builder, body(call.args[0]), call.args, values)
+
+
+_define_operator(len, "__len__")
+_define_operator(operator.getitem, "__getitem__")
+_define_operator(bool, _is_filled)
+_define_operator(operator.not_, _is_empty)
+_define_operator(operator.contains, _contains)
+
+
+class _Iterator(types.SimpleIteratorType):
+    def __init__(self, sequence: Struct, item: Any) -> None:
+        self.sequence = sequence
+        super().__init__(f"iter({sequence})", item)
+
+    @property
+    def key(self) -> Any:
+        return self.sequence
+
+
+def iterator_over(struct: Struct) -> Any:
+    item = member(struct.cls, "__getitem__")
+    if not isinstance(item, FunctionType):
+        raise errors.TypingError(f"{struct} cannot be unpacked or looped over; use its fields")
+    return _Iterator(struct, compile_inner(item, (struct, types.int64)).signature.return_type)
+
+
+@register_model(_Iterator)
+class _IteratorModel(models.StructModel):
+    def __init__(self, manager: Any, iterator: _Iterator) -> None:
+        index = types.EphemeralPointer(types.int64)
+        members = [("sequence", iterator.sequence), ("count", types.int64), ("index", index)]
+        super().__init__(manager, iterator, members)
+
+
+@lower_builtin("getiter", Struct)
+def _start_iterating(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    count = emit_call(context, builder, member(call.args[0].cls, "__len__"), call.args, values)
+    index = cgutils.alloca_once_value(builder, context.get_constant(types.int64, 0))
+    iterator = make_struct(context, builder, call.return_type, (values[0], count, index))
+    return impl_ret_borrowed(context, builder, call.return_type, iterator)
+
+
+@lower_builtin("iternext", _Iterator)
+@iternext_impl(RefType.NEW)
+def _next_item(context: Any, builder: Any, call: Any, values: Any, result: Any) -> None:
+    struct = call.args[0].sequence
+    sequence, count, position = cgutils.unpack_tuple(builder, values[0], 3)
+    index = builder.load(position)
+    has_more = builder.icmp_signed("<", index, count)
+    result.set_valid(has_more)
+    with builder.if_then(has_more):
+        item = member(struct.cls, "__getitem__")
+        result.yield_(emit_call(context, builder, item, (struct, types.int64), (sequence, index)))
+        builder.store(cgutils.increment_index(builder, index), position)

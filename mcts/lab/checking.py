@@ -1,0 +1,1 @@
+def quick_check(game): pass

@@ -1,0 +1,70 @@
+"""Functions that policies call very often, with tables for the small counts that are common."""
+
+import math
+
+import numpy as np
+
+from mcts.compile.marks import outlined
+
+_TABLED = 4096
+_COUNTS = np.arange(1, _TABLED)
+_INVERSE_SQRT = np.concatenate(([math.inf], 1 / np.sqrt(_COUNTS)))
+_SQRT_LOG = np.concatenate(([0.0], np.sqrt(np.log(_COUNTS))))
+
+
+def inverse_sqrt(count: int) -> float:
+    """1 / sqrt(count); infinite at 0."""
+    return _INVERSE_SQRT[count] if 0 <= count < _TABLED else 1 / math.sqrt(count)
+
+
+def sqrt_log(count: int) -> float:
+    """sqrt(ln count); 0 at 0."""
+    return _SQRT_LOG[count] if 0 <= count < _TABLED else math.sqrt(math.log(count))
+
+
+def larger(first: float, second: float) -> float:
+    """`max` for two numbers, in one instruction."""
+    return first if first > second else second
+
+
+def smaller(first: float, second: float) -> float:
+    return first if first < second else second
+
+
+def logistic(x: float) -> float:
+    return 1.0 / (1.0 + math.exp(-x))
+
+
+def divergence(p: float, q: float) -> float:
+    """The Kullback-Leibler divergence of Bernoulli(q) from Bernoulli(p)."""
+    q = smaller(larger(q, 1e-300), 1 - 1e-16)
+    wins = p * math.log(p / q) if p > 0 else 0.0
+    return wins + ((1 - p) * math.log((1 - p) / (1 - q)) if p < 1 else 0.0)
+
+
+@outlined
+def upper_bound(mean: float, level: float) -> float:
+    """The largest q with divergence(mean, q) <= level."""
+    if mean >= 1 or level <= 0:
+        return mean
+    if mean <= 0:
+        return -math.expm1(-level)
+    entropy = -mean * math.log(mean) - (1 - mean) * math.log(1 - mean)
+    # Each start is above the answer, from where Newton's method falls straight to it.
+    q = mean + smaller(math.sqrt(level / 2), math.sqrt(2 * (1 - mean) * level))
+    if q > 0.98:
+        q = smaller(q, -math.expm1(-(level + entropy) / (1 - mean)))
+    for _ in range(50):
+        if q >= 1 - 1e-12:
+            break
+        excess = -mean * math.log(q) - (1 - mean) * math.log(1 - q) - entropy - level
+        step = excess * q * (1 - q) / (q - mean)
+        q -= step
+        if step < 1e-3 * smaller(q - mean, 1 - q):
+            break
+    return q
+
+
+def lower_bound(mean: float, level: float) -> float:
+    """The smallest q with divergence(mean, q) <= level."""
+    return 1 - upper_bound(1 - mean, level)

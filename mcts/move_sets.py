@@ -1,0 +1,86 @@
+"""Sets of moves that are lists in Python, and live in registers when compiled."""
+
+from typing import Any, NamedTuple
+
+from mcts.bits import (
+    EACH_BYTE,
+    bytes_at_most,
+    has_fast_nth_bit,
+    nth_bit,
+    popcount,
+    select,
+    shift_right,
+    wrapping_multiply,
+)
+from mcts.compile.marks import compiled, compiles_as
+
+
+@compiled
+class _BitMoves(NamedTuple):
+    mask: int
+    start: int
+
+    def __len__(self) -> int:
+        return popcount(self.mask)
+
+    def __getitem__(self, rank: Any) -> Any:
+        return self.start + nth_bit(self.mask, rank)
+
+
+@compiles_as(lambda mask, start=0: _BitMoves(mask, start))
+def bit_moves(mask: int, start: int = 0) -> list[int]:
+    """The moves `start + i` for each set bit i of a word."""
+    mask &= 2**64 - 1
+    moves = []
+    while mask:
+        moves.append(start + (mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return moves
+
+
+@compiled
+class _WideMoves(NamedTuple):
+    low: int
+    middle: int
+    high: int
+
+    def __len__(self) -> int:
+        return popcount(self.low) + popcount(self.middle) + popcount(self.high)
+
+    def __getitem__(self, rank: Any) -> Any:
+        one_word = popcount(self.low)
+        two_words = one_word + popcount(self.middle)
+        mask, start = select(rank < one_word, self.low, self.middle), select(rank < one_word, 0, 64)
+        mask, start = select(rank < two_words, mask, self.high), select(rank < two_words, start, 128)
+        skipped = select(rank < two_words, select(rank < one_word, 0, one_word), two_words)
+        return start + nth_bit(mask, rank - skipped)
+
+
+@compiles_as(lambda low, middle, high: _WideMoves(low, middle, high))
+def wide_moves(low: int, middle: int, high: int) -> list[int]:
+    """The positions of the set bits in three words: moves from 0 to 191."""
+    return bit_moves(low) + bit_moves(middle, 64) + bit_moves(high, 128)
+
+
+@compiled
+class _ByteMoves(NamedTuple):
+    flags: int
+
+    def __len__(self) -> int:
+        return popcount(self.flags)
+
+    def __getitem__(self, rank: Any) -> Any:
+        if has_fast_nth_bit():
+            return shift_right(nth_bit(self.flags, rank), 3)
+        return self.item_in_lanes(rank)
+
+    def item_in_lanes(self, rank: int) -> int:
+        """The same as `self[rank]`, by instructions that vector registers have."""
+        running_counts = wrapping_multiply(self.flags, EACH_BYTE)
+        return popcount(bytes_at_most(running_counts, rank)) & 7
+
+
+@compiles_as(lambda flags: _ByteMoves(flags))
+def byte_moves(flags: int) -> list[int]:
+    """The moves i, from 0 to 7, for which byte i of a word is 1. Other bytes must be 0."""
+    return [move for move, flag in enumerate(flags.to_bytes(8, "little")) if flag]

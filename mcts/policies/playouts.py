@@ -1,0 +1,210 @@
+"""Playout policies: how moves are chosen below the tree."""
+
+import copy
+import math
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from mcts.bits import lowest_bit, popcount, select, shift_right, wrapping_multiply
+from mcts.compile.marks import compiled
+from mcts.errors import InputError, require_number
+from mcts.game import Game, State, player_count
+from mcts.maths import larger
+from mcts.policies.tally import COUNT, MEAN, WEIGHT, Tally, move_count, numbered
+from mcts.rng import Rng
+
+
+@compiled
+@dataclass(frozen=True)
+class RandomPlayout:
+    """Every legal move is equally likely."""
+
+    def choose(self, game: Game, state: State, moves: Any, memory: Any, rng: Rng) -> int:
+        return rng.choice(moves)
+
+
+@dataclass(frozen=True)
+class LearningPlayout:
+    """Chooses with probability proportional to exp(value / temperature).
+
+    With `epsilon`, it takes the best move instead, and a random one with that probability.
+    Between the moves of a game, the tables' counts are multiplied by `decay`.
+    """
+
+    temperature: float = 0.1
+    epsilon: float | None = None
+    decay: float = 1.0
+    _epsilon: float = field(default=-1.0, init=False, repr=False, compare=False)
+    _moves: int = field(default=0, init=False, repr=False, compare=False)
+    tally: Any = field(default=None, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        require_number("temperature", self.temperature, 0.002)
+        require_number("decay", self.decay, 0, 1)
+        if self.epsilon is not None:
+            require_number("epsilon", self.epsilon, 0, 1)
+
+    def feature_count(self, game: Game) -> int:
+        raise NotImplementedError
+
+    def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
+        raise NotImplementedError
+
+    def prepare(self, game: Game) -> Self:
+        prepared = copy.copy(self)
+        vars(prepared).update(
+            tally=Tally(self.feature_count(game), player_count(game), float(self.temperature)),
+            _moves=move_count(game),
+            _epsilon=-1.0 if self.epsilon is None else float(self.epsilon),
+            epsilon=None,  # so that both ways of choosing share their code
+        )
+        return prepared
+
+    def new_memory(self) -> np.ndarray:
+        return self.tally.new_memory()
+
+    def between_moves(self, memory: np.ndarray) -> None:
+        self.tally.decay(memory, self.decay)
+
+    def learn(self, rewards: Any, memory: Any) -> None:
+        self.tally.learn(memory, rewards)
+
+    def choose(self, game: Any, state: State, moves: Any, memory: Any, rng: Rng) -> int:
+        is_greedy = self._epsilon >= 0
+        if is_greedy and rng.random() < self._epsilon:
+            return rng.choice(moves)
+        player, chosen, total, top = game.player(state), 0, 0.0, 0.0
+        for move in moves:
+            weight = self.weight(game, player, state, move, memory)
+            if is_greedy:  # share the probability among the best moves only
+                total = select(weight > top, 0.0, total)
+                top = larger(weight, top)
+                weight = select(weight < top, 0.0, weight)
+            total += weight
+            chosen = select(rng.random() * total < weight, move, chosen)
+        return chosen
+
+
+@compiled
+@dataclass(frozen=True)
+class MAST(LearningPlayout):
+    """A move's value is its mean result for this player, wherever it was made."""
+
+    def feature_count(self, game: Game) -> int:
+        return move_count(game)
+
+    def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
+        return memory[self.tally.entry(numbered(move, self._moves), player) + WEIGHT]
+
+    def observe(
+        self, game: Any, player: int, state: State, move: int, after: State, memory: Any
+    ) -> None:
+        self.tally.note(memory, numbered(move, self._moves), player)
+
+
+def _predicate_count(game: Any, policy: str) -> int:
+    if not (hasattr(game, "predicates") and hasattr(game, "predicate_names")):
+        raise InputError(
+            f"{policy} needs a game with `predicates` and `predicate_names`, "
+            f"and {type(game).__name__} has none"
+        )
+    if not 1 <= len(game.predicate_names) <= 50:
+        raise InputError(f"a game may have 1 to 50 predicates, not {len(game.predicate_names)}")
+    return len(game.predicate_names)
+
+
+def _predicates(game: Any, state: State, count: int) -> int:
+    true = game.predicates(state)
+    if shift_right(true, count) != 0:
+        raise InputError("predicates() sets a bit that has no entry in predicate_names")
+    return true
+
+
+_REMEMBERED = 256  # weights that PAST keeps from one `learn` to the next
+
+
+@compiled
+@dataclass(frozen=True)
+class PAST(LearningPlayout):
+    """A move's value is the average mean result of the predicates true of the state it leads to."""
+
+    def feature_count(self, game: Game) -> int:
+        return _predicate_count(game, "past")
+
+    def new_memory(self) -> np.ndarray:
+        return self.tally.new_memory(spare=1 + 3 * _REMEMBERED)
+
+    def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
+        true = _predicates(game, game.play(state, move), self.tally.features)
+        # A playout meets the same few sets of predicates again and again.
+        key, version = true * 4 + player + 1, memory[self.tally.spare_start]
+        bucket = shift_right(wrapping_multiply(key, 0x2545F4914F6CDD1D), 56)
+        kept = self.tally.spare_start + 1 + 3 * bucket
+        if (memory[kept] != key) | (memory[kept + 1] != version):
+            memory[kept], memory[kept + 1] = key, version
+            memory[kept + 2] = self.tally.weight(self.value(true, player, memory))
+        return memory[kept + 2]
+
+    def value(self, true: int, player: int, memory: Any) -> float:
+        total, count = 0.0, popcount(true)
+        while true:
+            total += memory[self.tally.entry(lowest_bit(true), player) + MEAN]
+            true &= true - 1
+        return total / count if count else 0.5
+
+    def observe(
+        self, game: Any, player: int, state: State, move: int, after: State, memory: Any
+    ) -> None:
+        true = _predicates(game, after, self.tally.features)
+        while true:
+            for viewer in range(self.tally.players):
+                self.tally.note(memory, lowest_bit(true), viewer)
+            true &= true - 1
+
+    def learn(self, rewards: Any, memory: Any) -> None:
+        self.tally.learn(memory, rewards)
+        memory[self.tally.spare_start] += 1
+
+
+@compiled
+@dataclass(frozen=True)
+class PASTPairs(LearningPlayout):
+    """A move's value is its best mean under any predicate true now (Finnsson, Björnsson 2010).
+
+    Only pairs with over 10 visits count; without one, the value is MAST's.
+    """
+
+    temperature: float = 0.08
+    _predicates: int = field(default=0, init=False, repr=False, compare=False)
+
+    def feature_count(self, game: Game) -> int:
+        return (_predicate_count(game, "past-pairs") + 1) * move_count(game)
+
+    def prepare(self, game: Game) -> Self:
+        prepared = super().prepare(game)
+        vars(prepared).update(_predicates=_predicate_count(game, "past-pairs"))
+        return prepared
+
+    def feature(self, predicate: int, move: int) -> int:
+        """Predicate -1 stands for MAST's entry."""
+        return numbered(move, self._moves) * (self._predicates + 1) + predicate + 1
+
+    def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
+        true, best = _predicates(game, state, self._predicates), -math.inf
+        while true:
+            entry = self.tally.entry(self.feature(lowest_bit(true), move), player)
+            best = larger(best, select(memory[entry + COUNT] > 10, memory[entry + WEIGHT], best))
+            true &= true - 1
+        fallback = memory[self.tally.entry(self.feature(-1, move), player) + WEIGHT]
+        return select(best >= 0, best, fallback)
+
+    def observe(
+        self, game: Any, player: int, state: State, move: int, after: State, memory: Any
+    ) -> None:
+        true = _predicates(game, state, self._predicates)
+        self.tally.note(memory, self.feature(-1, move), player)
+        while true:
+            self.tally.note(memory, self.feature(lowest_bit(true), move), player)
+            true &= true - 1

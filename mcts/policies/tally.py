@@ -1,0 +1,86 @@
+"""The tables that playout policies learn: a count and a mean result for each player and feature."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts.compile.marks import compiled
+from mcts.errors import InputError
+from mcts.game import Game
+
+DEFAULT_MOVE_COUNT = 4096
+
+# An entry's numbers. `WEIGHT` is exp((mean - 1) / temperature), kept ready for choosing.
+COUNT, MEAN, WEIGHT, PENDING, _STRIDE = 0, 1, 2, 3, 4
+
+
+def move_count(game: Game) -> int:
+    return getattr(game, "move_count", DEFAULT_MOVE_COUNT)
+
+
+def numbered(move: int, count: int) -> int:
+    """A move as an index into a table of `count` moves."""
+    if not 0 <= move < count:
+        raise InputError(
+            "this policy keeps a table of moves, so the game's `move_count` (default 4,096) must "
+            "exceed every move of a compiled game, or the number of different moves of a plain one"
+        )
+    return move
+
+
+@compiled
+class Tally(NamedTuple):
+    """Lays out a playout policy's memory: the entries, then a list of those noted lately."""
+
+    features: int
+    players: int
+    temperature: float
+
+    def new_memory(self, spare: int = 0) -> np.ndarray:
+        """Unseen features count as wins. `spare` numbers at the end are the policy's own."""
+        memory = np.zeros(self.spare_start + spare)
+        self.entries(memory)[:, :, MEAN : WEIGHT + 1] = 1.0
+        return memory
+
+    def entries(self, memory: np.ndarray) -> np.ndarray:
+        """The table, by feature, player, and COUNT or MEAN."""
+        return np.asarray(memory)[: self.list_start].reshape(self.features, self.players, _STRIDE)
+
+    def decay(self, memory: np.ndarray, factor: float) -> None:
+        """Let old results count for less; with a factor of 0, forget them."""
+        if factor == 0:
+            memory[:] = self.new_memory(len(memory) - self.spare_start)
+        elif factor < 1:
+            self.entries(memory)[:, :, COUNT] *= factor
+
+    @property
+    def list_start(self) -> int:
+        return self.features * self.players * _STRIDE
+
+    @property
+    def spare_start(self) -> int:
+        return self.list_start + self.features * self.players + 2
+
+    def entry(self, feature: int, player: int) -> int:
+        return (feature * self.players + player) * _STRIDE
+
+    def note(self, memory: Any, feature: int, player: int) -> None:
+        """Remember that a feature occurred, until `learn` brings the result."""
+        entry, noted = self.entry(feature, player), int(memory[self.list_start])
+        memory[self.list_start + 1 + noted] = entry * 4 + player
+        memory[self.list_start] = noted + (memory[entry + PENDING] == 0)
+        memory[entry + PENDING] += 1
+
+    def learn(self, memory: Any, rewards: Any) -> None:
+        for place in range(int(memory[self.list_start])):
+            noted = int(memory[self.list_start + 1 + place])
+            entry, reward = noted >> 2, rewards[noted & 3]
+            times, memory[entry + PENDING] = memory[entry + PENDING], 0.0
+            memory[entry + COUNT] += times
+            memory[entry + MEAN] += (reward - memory[entry + MEAN]) * times / memory[entry + COUNT]
+            memory[entry + WEIGHT] = self.weight(memory[entry + MEAN])
+        memory[self.list_start] = 0
+
+    def weight(self, value: float) -> float:
+        return math.exp((value - 1) / self.temperature)

@@ -1,0 +1,118 @@
+"""Thompson sampling, on one level of the tree or on several."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcts.bits import select
+from mcts.compile.marks import compiled
+from mcts.errors import InputError, require_int, require_number
+from mcts.policies.choosing import as_seen_by, highest
+from mcts.rng import Rng
+from mcts.search.tree import Node
+
+
+@dataclass(frozen=True)
+class BetaPosterior:
+    """A child's mean has the posterior Beta(a + S, b + F), where `prior` is (a, b)."""
+
+    prior: tuple[float, ...] = field(default=(1.0, 1.0), kw_only=True)
+
+    final = "visits"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.prior, tuple | list) or len(self.prior) != 2:
+            raise InputError(f"prior must be two numbers, such as 1/1, not {self.prior}")
+        for shape in self.prior:
+            require_number("each number of prior", shape, 0.01, 1e9)
+        object.__setattr__(self, "prior", tuple(map(float, self.prior)))
+
+    def shapes(self, child: Node) -> tuple[float, float]:
+        return self.prior[0] + child.successes, self.prior[1] + child.failures
+
+    def score(self, child: Node, rng: Rng) -> float:
+        """A draw from the child's posterior."""
+        a, b = self.shapes(child)
+        return rng.beta(a, b)
+
+
+@compiled
+@dataclass(frozen=True)
+class Thompson(BetaPosterior):
+    """Draw from every child's posterior, and take the largest."""
+
+    def choose(self, node: Node, rng: Rng) -> Node:
+        return highest(self, node, rng)
+
+
+# A line of play is one number: its first move's place among the children, plus the number of
+# children times the rest of the line.
+_EMPTY_LINE = 1
+
+
+@compiled
+@dataclass(frozen=True)
+class Lookahead:
+    """Backs up posterior draws through one ply, and through one more for each level `below`."""
+
+    below: Any
+
+    @staticmethod
+    def of(plies: int) -> Any:
+        return Lookahead(Lookahead.of(plies - 1)) if plies else None
+
+    def best_line(
+        self, policy: Any, node: Node, rng: Rng, enough: float, barred: int
+    ) -> tuple[float, int]:
+        """The value of the best line, for who moves at `node`, and that line.
+
+        Child number `barred` is left out. A value of `enough` ends the drawing, since the level
+        above will then avoid this node whatever the other draws would be.
+        """
+        children = node.children
+        best, line = -1.0, _EMPTY_LINE * len(children)
+        for rank in range(len(children)):
+            if rank != barred and not children[rank].is_lost:
+                value, rest = self.drawn(policy, node.player, children[rank], rng, best)
+                line = select(value > best, rest * len(children) + rank, line)
+                best = select(value > best, value, best)
+                if best >= enough:
+                    break
+        return best, line
+
+    def drawn(
+        self, policy: Any, chooser: int, child: Node, rng: Rng, to_beat: float
+    ) -> tuple[float, int]:
+        """A child's drawn value for the chooser, and the line that follows it."""
+        if self.below:
+            if child.has_choice:
+                enough = 2.0 if child.player == chooser else 1 - to_beat
+                value, line = self.below.best_line(policy, child, rng, enough, -1)
+                return as_seen_by(value if value > 0 else 0.0, child.player, chooser), line
+        return policy.score(child, rng), _EMPTY_LINE
+
+
+def first_step(node: Node, line: int) -> Node:
+    """The child that a line starts with. It carries the rest of the line as its note."""
+    children = node.children
+    rest = line // len(children)
+    return children[line - rest * len(children)].with_note(rest)
+
+
+@compiled
+@dataclass(frozen=True)
+class MaximinTS(BetaPosterior):
+    """Draw every node `depth` plies below, back the draws up, and follow the principal line."""
+
+    depth: int = 2
+    _lookahead: Any = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_int("depth", self.depth, 1, 8)
+        object.__setattr__(self, "_lookahead", Lookahead.of(self.depth))
+
+    def choose(self, node: Node, rng: Rng) -> Node:
+        line = node.note
+        if line <= _EMPTY_LINE:
+            line = self._lookahead.best_line(self, node, rng, 2.0, -1)[1]
+        return first_step(node, line)

@@ -1,0 +1,73 @@
+"""A search that can be run, paused, read and continued."""
+
+import math
+import time
+from typing import Self
+
+from mcts.agents.base import Turn
+from mcts.errors import require_int, require_positive
+from mcts.game import CHANCE, State, require_choice
+from mcts.result import MoveResult, SearchResult
+from mcts.search.searcher import Searcher
+from mcts.search.statistics import is_settled
+from mcts.search.tree import MAX_VISITS, Node
+from mcts.search.verdict import value_of
+from mcts.seeds import resolve_seed
+
+
+class AnytimeSearch:
+    """Made by `MCTS.start`. Running 400 iterations and then 600 gives the search of 1,000."""
+
+    def __init__(self, searcher: Searcher, state: State, seed: int | None) -> None:
+        self._searcher, self.seed, self.seconds = searcher, resolve_seed(seed), 0.0
+        self._moves = require_choice(searcher.game, state)
+        searcher.start([Turn(0, state, self.seed)])
+        searcher.run(0)
+
+    def run(self, iterations: int | None = None, seconds: float | None = None) -> Self:
+        """Search on, for the agent's own budget if none is given. Ctrl-C pauses and loses nothing."""
+        started = time.perf_counter()
+        if iterations is not None:
+            require_int("iterations", iterations, 1, MAX_VISITS)
+        if seconds is not None:
+            require_positive("seconds", seconds)
+        try:
+            if iterations is None and seconds is None:
+                self._searcher.spend_budget(started)
+            else:
+                self._searcher.run(iterations or MAX_VISITS, started + (seconds or math.inf))
+        finally:
+            self.seconds += time.perf_counter() - started
+        return self
+
+    def result(self, depth: int = 1) -> SearchResult:
+        """What has been found so far, with `replies` filled in to this many plies."""
+        require_int("depth", depth, 1, 100)
+        result = self._searcher.result(self._moves)
+        result.seconds, result.seed = self.seconds, self.seed
+        if depth > 1:
+            replies = {move.move: move.replies for move in self._below(self.root, depth, 0)}
+            result.moves = [move._replace(replies=replies[move.move]) for move in result.moves]
+        return result
+
+    @property
+    def root(self) -> Node:
+        """The tree itself, to read as a policy would."""
+        parts = self._searcher.parts
+        return parts.forest.tree(parts.verdict.spare_tree if parts.merges else 0).root
+
+    def _below(self, node: Node, depth: int, mover: int) -> list[MoveResult]:
+        if depth == 0 or len(node.children) == 0:
+            return []
+        mover = mover if node.player == CHANCE else node.player
+        found = [
+            MoveResult(
+                self._searcher.parts.decode(child.move),
+                child.visits,
+                value_of(child, mover) if child.visits else None,
+                bool(is_settled(child.position)),
+                self._below(child, depth - 1, mover),
+            )
+            for child in node.children
+        ]
+        return sorted(found, key=lambda move: -move.visits)

@@ -1,0 +1,56 @@
+"""The small kernels with which Python starts searches and gives them budgets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.compile.marks import compiled
+from mcts.game import State
+from mcts.rng import stream_for
+from mcts.search.reuse import clear_tree
+from mcts.search.tree import MAX_VISITS, Forest
+
+
+@compiled
+@dataclass(frozen=True)
+class Controls:
+    """One thread's lanes. Each position takes `batch` of them."""
+
+    forest: Forest
+    lanes: Any
+    roots: Any
+    batch: int
+    threads: int
+    first_label: int  # of this thread's random streams
+    memory_stride: int
+
+
+def start(
+    controls: Controls,
+    state: State,
+    position: int,
+    tree: int,
+    memory: int,
+    ply: int,
+    seed: int,
+    is_new: bool,
+) -> None:
+    if is_new:
+        clear_tree(controls.forest.tree(tree))
+    for part in range(controls.batch):
+        number = position * controls.batch + part
+        controls.roots[number] = state
+        lane = controls.lanes[number]
+        lane.stream = stream_for(seed, controls.first_label + part)
+        lane.tree, lane.memory, lane.ply = tree, memory + part * controls.memory_stride, ply
+        lane.budget = lane.iterations = lane.capped = lane.open = 0
+
+
+def grant(controls: Controls, positions: int, iterations: int, which: int) -> None:
+    """Share out iterations to each position whose bit is set in `which`, and stop the others."""
+    for position in range(positions):
+        first = position * controls.batch
+        room = MAX_VISITS - controls.forest.tree(controls.lanes[first].tree).root.visits
+        allowed = iterations if iterations * controls.threads < room else room // controls.threads
+        for part in range(controls.batch):
+            share = (allowed + controls.batch - 1 - part) // controls.batch
+            controls.lanes[first + part].budget = share * (which >> position & 1)

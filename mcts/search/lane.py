@@ -1,0 +1,77 @@
+"""The working memory of a search. A lane carries one descent from the root to its back-up."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from mcts.compile.marks import Static, compiled
+from mcts.compile.memory import offset, record
+from mcts.game import MAX_PLAYERS
+from mcts.rng import Rng
+from mcts.search.rules import Rules
+from mcts.search.tree import Forest, Node, Tree
+
+LANE = record(
+    {
+        "stream": "i8",
+        "number": "i8",
+        "tree": "i8",
+        "memory": "i8",  # where this lane's playout policy keeps its tables
+        "ply": "i8",  # of the root, counted from the start of the game
+        "budget": "i8",  # iterations still to run
+        "iterations": "i8",
+        "capped": "i8",  # playouts that reached max_plies
+        "depth": "i8",  # of the leaf
+        "note": "i8",  # what a plain Python policy attached to its choice
+        "open": "i8",  # 1 while the leaf waits to be evaluated
+        "rewards": ("f8", MAX_PLAYERS),
+    }
+)
+STEP = record({"slot": "i4", "mover": "i4"})  # a node on the path, and who is credited for it
+
+
+@compiled
+@dataclass(frozen=True)
+class Search:
+    """All that one thread's search is made of."""
+
+    rules: Rules
+    policy: Any
+    evaluator: Any  # gives each open leaf its rewards
+    statistics: Any  # a `Chain` of optional statistics, or None
+    forest: Forest
+    tree_depth: int  # if above 0, the tree is this deep from the start and never deeper
+    looks_ahead: Static  # descents pass through chance nodes, even new ones
+    lanes: Any
+    paths: Any
+    path_capacity: int
+    roots: Any
+    leaves: Any
+
+    def lane(self, index: int) -> "Lane":
+        return Lane(self, index)
+
+
+@compiled
+class Lane(NamedTuple):
+    search: Search
+    number: int
+
+    @property
+    def row(self) -> Any:
+        return self.search.lanes[self.number]
+
+    @property
+    def tree(self) -> Tree:
+        return self.search.forest.tree(self.row.tree)
+
+    @property
+    def rng(self) -> Rng:
+        return Rng(self.row)
+
+    @property
+    def path(self) -> Any:
+        """The steps from the root, at 0, to the leaf, at `row.depth`."""
+        return offset(self.search.paths, self.number * self.search.path_capacity)
+
+    def node(self, depth: int) -> Node:
+        return Node(self.tree, int(self.path[depth].slot), 0)

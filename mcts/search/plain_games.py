@@ -1,0 +1,134 @@
+"""Lets the compiled search play a game whose rules stay in the interpreter."""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from mcts.compile.marks import compiled
+from mcts.compile.python_calls import (
+    Held,
+    call,
+    call_for_float,
+    call_for_int,
+    length,
+    list_item,
+    number_of_item,
+)
+from mcts.game import Game, Move, State
+
+
+class MoveNumbers(dict):
+    """Numbers each move on first sight, since trees and tables hold only integers."""
+
+    def __init__(self) -> None:
+        self.moves: list[Move] = []
+
+    def __missing__(self, move: Move) -> int:
+        self[move] = len(self.moves)
+        self.moves.append(move)
+        return self[move]
+
+
+@compiled
+class PlainMoves(NamedTuple):
+    sequence: Any
+    numbers: Held
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, rank: Any) -> Any:
+        return number_of_item(self.numbers, self.sequence, rank)
+
+
+@compiled
+@dataclass(frozen=True)
+class PlainGame:
+    """Every plain game has this one layout, so one compiled search serves them all."""
+
+    numbers: Held
+    moves: Held
+    _player: Held
+    _legal_moves: Held
+    _play: Held
+    _reward: Held
+    _probability: Held
+    _heuristic: Held
+    _predicates: Held
+    _score: Held
+    _banked: Held
+    _bound: Held
+    _key: Held
+    _future_key: Held
+
+    @staticmethod
+    def of(game: Any) -> "PlainGame":
+        numbers = MoveNumbers()
+        methods = "player legal_moves play reward probability heuristic predicates score banked"
+        return PlainGame(
+            Held(numbers),
+            Held(numbers.moves),
+            *(Held(getattr(game, name, None)) for name in methods.split()),
+            _bound=Held(lambda state, player, end: game.score_bounds(state, player)[end]),
+            _key=Held(_hashed(game, "key")),
+            _future_key=Held(_hashed(game, "future_key")),
+        )
+
+    def player(self, state: State) -> int:
+        return call_for_int(self._player, state)
+
+    def legal_moves(self, state: State) -> PlainMoves:
+        sequence = call(self._legal_moves, state)
+        return PlainMoves(sequence, self.numbers, length(sequence))
+
+    def play(self, state: State, move: int) -> State:
+        return call(self._play, state, list_item(self.moves, move))
+
+    def reward(self, state: State, player: int) -> float:
+        return call_for_float(self._reward, state, player)
+
+    def probability(self, state: State, move: int) -> float:
+        return call_for_float(self._probability, state, list_item(self.moves, move))
+
+    def heuristic(self, state: State, player: int) -> float:
+        return call_for_float(self._heuristic, state, player)
+
+    def predicates(self, state: State) -> int:
+        return call_for_int(self._predicates, state)
+
+    def score(self, state: State, player: int) -> int:
+        return call_for_int(self._score, state, player)
+
+    def banked(self, state: State, player: int) -> int:
+        return call_for_int(self._banked, state, player)
+
+    def score_bounds(self, state: State, player: int) -> tuple[int, int]:
+        bound = self._bound
+        return call_for_int(bound, state, player, 0), call_for_int(bound, state, player, 1)
+
+    def key(self, state: State) -> int:
+        return call_for_int(self._key, state)
+
+    def future_key(self, state: State) -> int:
+        return call_for_int(self._future_key, state)
+
+
+def _hashed(game: Game, method: str) -> Callable[[State], int]:
+    key = getattr(game, method, lambda state: state)
+    return lambda state: hash_of(key(state))
+
+
+def hash_of(value: Any) -> int:
+    """A 64-bit hash of any picklable value. Python's own gives -1 and -2 the same one."""
+    hasher = hashlib.blake2b(digest_size=8)
+    pickler = pickle.Pickler(_Sink(hasher.update))
+    pickler.fast = True  # no memo, so that the bytes do not depend on which parts are shared
+    pickler.dump(value)
+    return int.from_bytes(hasher.digest(), signed=True)
+
+
+class _Sink(NamedTuple):
+    write: Callable[[Any], Any]

@@ -1,0 +1,176 @@
+"""Evaluates leaves by playing on from them, in vector lanes where the game allows it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.bits import select
+from mcts.compile.marks import Static, compiled
+from mcts.compile.memory import offset, record
+from mcts.game import CHANCE, State
+from mcts.rng import LaneRng, Rng
+from mcts.search.lane import Lane, Search
+
+# One playout, and the plies that it may still make.
+JOB = record({"stream": "i8", "number": "i8", "lane": "i8", "plies": "i8"})
+
+_BURST = 4  # plies between two sweeps for finished playouts
+_GROUP = 4  # playouts in one vector register
+
+
+@compiled
+@dataclass(frozen=True)
+class Playouts:
+    policy: Any
+    per_leaf: int
+    cutoff: int  # plies after which the heuristic takes over
+    cuts: Static
+    watches: Static  # something needs to know who makes each move
+    jobs: Any
+    states: Any
+    vectors: Any  # `VectorLanes`, or None
+    team: Any  # `LeafTeam` when several threads play out each leaf, or None
+    first_label: int  # tells this thread's playouts from its team's
+    memories: Any
+    rewards: Any
+
+    def evaluate(self, search: Search, lanes: int) -> None:
+        count = 0
+        for number in range(lanes):
+            if search.lanes[number].open:
+                count = self._add_jobs(search.lane(number), count)
+        if self.vectors:
+            self.vectors.advance(search.rules.game, self, count)
+        for job in range(count):
+            self._finish(search.lane(self.jobs[job].lane), job)
+        if self.team:
+            if count > 0:
+                self.team.average(search.lanes[0].rewards)
+
+    def _add_jobs(self, lane: Lane, count: int) -> int:
+        plies = lane.search.rules.max_plies - lane.row.ply - lane.row.depth
+        for copy in range(self.per_leaf):
+            job = self.jobs[count + copy]
+            job.stream, job.lane = lane.rng.branch(self.first_label + copy), lane.number
+            job.plies = plies if plies < self.cutoff else self.cutoff
+            self.states[count + copy] = lane.search.leaves[lane.number]
+        lane.rng.bits()
+        lane.row.open = 0
+        for player in range(lane.search.rules.players):
+            lane.row.rewards[player] = 0.0
+        return count + self.per_leaf
+
+    def _finish(self, lane: Lane, job: int) -> None:
+        """Play to the end, or as far as the job may go, and add the result to the lane's."""
+        rules, rng = lane.search.rules, Rng(self.jobs[job])
+        state, plies = self.states[job], self.jobs[job].plies
+        memory = offset(self.memories, lane.row.memory)
+        while True:
+            moves = rules.game.legal_moves(state)
+            if len(moves) == 0 or plies <= 0:
+                break
+            state = self._play_one(lane, state, moves, memory, rng)
+            plies -= 1
+        self._score(lane, state, len(moves) == 0)
+        if hasattr(self.policy, "learn"):
+            self.policy.learn(self.rewards, memory)
+
+    def _play_one(self, lane: Lane, state: State, moves: Any, memory: Any, rng: Rng) -> State:
+        rules, game = lane.search.rules, lane.search.rules.game
+        if not self.watches:
+            return game.play(state, self.policy.choose(game, state, moves, memory, rng))
+        player = rules.player(state)
+        if player == CHANCE:
+            return game.play(state, moves[rules.chance_rank(state, moves, rng)])
+        move = self.policy.choose(game, state, moves, memory, rng)
+        after = game.play(state, move)
+        if lane.search.statistics:
+            lane.search.statistics.on_move(lane, player, state, move, after)
+        return after
+
+    def _score(self, lane: Lane, state: State, is_over: bool) -> None:
+        rules = lane.search.rules
+        for player in range(rules.players):
+            if is_over:
+                reward = rules.reward(state, player)
+            elif self.cuts:
+                reward = rules.heuristic(state, player)
+            else:
+                reward = drawn_reward(rules.players)
+                lane.row.capped += player == 0
+            self.rewards[player] = reward
+            lane.row.rewards[player] += reward / self.per_leaf
+
+
+def drawn_reward(players: int) -> float:
+    """What each player gets from a game that is stopped at its length cap."""
+    return 1 / players if players > 1 else 0.5
+
+
+@compiled
+@dataclass(frozen=True)
+class Observer:
+    """Shows a learning playout policy every move of an iteration."""
+
+    policy: Any
+    memories: Any
+    rewards: Any
+
+    def fields(self) -> dict[str, Any]:
+        return {}
+
+    def on_move(self, lane: Lane, player: int, state: State, move: int, after: State) -> None:
+        memory = offset(self.memories, lane.row.memory)
+        self.policy.observe(lane.search.rules.game, player, state, move, after, memory)
+
+    def at_leaf(self, lane: Lane, node: Any, state: State) -> None:
+        if not lane.row.open:  # the leaf is proven, so no playout will bring the result
+            for player in range(lane.search.rules.players):
+                self.rewards[player] = lane.row.rewards[player]
+            self.policy.learn(self.rewards, offset(self.memories, lane.row.memory))
+
+
+@compiled
+@dataclass(frozen=True)
+class VectorLanes:
+    """Advances many playouts at once. Each makes exactly the moves that it would make alone."""
+
+    states: Any
+    streams: Any
+    jobs: Any
+
+    def advance(self, game: Any, playouts: Playouts, count: int) -> None:
+        """Take most playouts to their end. The last few are quicker to finish one by one."""
+        if count < 2 * _GROUP:
+            return
+        plies = playouts.cutoff
+        for job in range(count):
+            self.states[job], self.jobs[job] = playouts.states[job], job
+            self.streams[job].stream = playouts.jobs[job].stream
+            plies = plies if plies < playouts.jobs[job].plies else playouts.jobs[job].plies
+        played = 0
+        while count >= _GROUP and played + _BURST <= plies:
+            for _ in range(_BURST):
+                self._play_one_each(game, playouts, (count + _GROUP - 1) & -_GROUP)
+            played += _BURST
+            count = self._sweep(game, playouts, count)
+        for lane in range(count):
+            playouts.jobs[self.jobs[lane]].plies -= played
+            playouts.jobs[self.jobs[lane]].stream = self.streams[lane].stream
+
+    def _play_one_each(self, game: Any, playouts: Playouts, count: int) -> None:
+        for lane in range(count):  # this is the loop that becomes vector instructions
+            state, rng = self.states[lane], LaneRng(Rng(self.streams[lane]))
+            moves = game.legal_moves(state)
+            after = game.play(state, playouts.policy.choose(game, state, moves, None, rng))
+            self.states[lane] = select(len(moves) > 0, after, state)
+
+    def _sweep(self, game: Any, playouts: Playouts, count: int) -> int:
+        """Hand back every state, and close up the lanes of the finished playouts."""
+        kept = 0
+        for lane in range(count):
+            state, job = self.states[lane], self.jobs[lane]
+            playouts.states[job] = state
+            self.states[kept], self.jobs[kept] = state, job
+            self.streams[kept].stream = self.streams[lane].stream
+            kept += len(game.legal_moves(state)) > 0
+        return kept

@@ -1,0 +1,97 @@
+"""A game as the search uses it: with rewards scaled, chance sampled, and slips caught."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.bits import digest
+from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
+from mcts.compile.marks import Static, compiled, is_compiled
+from mcts.errors import InputError
+from mcts.game import CHANCE, Game, Move, State, max_plies, player_count, reward_range
+from mcts.search.plain_games import PlainGame
+
+
+@compiled
+@dataclass(frozen=True)
+class Rules:
+    game: Any
+    players: Any  # a Static number, so that loops over the players unroll
+    lowest_reward: float
+    reward_span: float
+    max_plies: int
+    has_probability: Static
+    has_key: Static
+    has_bounds: Static
+
+    def player(self, state: State) -> int:
+        player = int(self.game.player(state))
+        if not CHANCE <= player < self.players:
+            raise InputError("player() must return 0 to players - 1, or CHANCE; run `mcts check`")
+        return player
+
+    def is_over(self, state: State) -> bool:
+        return len(self.game.legal_moves(state)) == 0
+
+    def reward(self, state: State, player: int) -> float:
+        reward = (self.game.reward(state, player) - self.lowest_reward) / self.reward_span
+        if not 0 <= reward <= 1:
+            raise InputError("reward() left the game's reward_range, or is NaN; run `mcts check`")
+        return reward
+
+    def heuristic(self, state: State, player: int) -> float:
+        estimate = float(self.game.heuristic(state, player))
+        if not 0 <= estimate <= 1:
+            raise InputError("heuristic() must return a number from 0 to 1; run `mcts check`")
+        return estimate
+
+    def probability(self, state: State, moves: Any, rank: int) -> float:
+        if self.has_probability:
+            return self.game.probability(state, moves[rank])
+        return 1 / len(moves)
+
+    def chance_rank(self, state: State, moves: Any, rng: Any) -> int:
+        """The place in `moves` of a randomly drawn outcome."""
+        if not self.has_probability:
+            return rng.below(len(moves))
+        rank, left = 0, rng.random()
+        for earlier in range(len(moves) - 1):
+            left -= self.game.probability(state, moves[earlier])
+            rank += left > 0
+        return rank
+
+    def key(self, state: State) -> int:
+        if self.has_key:
+            return digest(self.game.key(state))
+        return digest(state)
+
+
+def rules_of(game: Game, interpreted: bool = False) -> tuple[Rules, Layout]:
+    """The rules for compiled code to call, and the layout of their states."""
+    is_plain = interpreted or not is_compiled(game)
+    layout = OBJECT if is_plain else layout_of(game.initial_state())
+    if contains(layout, "unsupported"):
+        raise InputError(
+            f"{type(game).__name__}.initial_state() gives {game.initial_state()!r:.80}, but a "
+            "compiled game's state must be made of numbers, NumPy arrays, tuples and non-empty "
+            "lists of one type. Without @mcts.compiled, any Python works."
+        )
+    low, high = reward_range(game)
+    rules = Rules(
+        PlainGame.of(game) if is_plain else game,
+        players=Static(int(player_count(game))),
+        lowest_reward=float(low),
+        reward_span=float(high - low),
+        max_plies=max_plies(game),
+        has_probability=Static(hasattr(game, "probability")),
+        has_key=Static(is_plain or hasattr(game, "key")),
+        has_bounds=Static(hasattr(game, "score_bounds") and player_count(game) == 2),
+    )
+    return rules, layout
+
+
+def move_codes(rules: Rules) -> tuple[Callable[[Move], int], Callable[[int], Move]]:
+    """Functions from the game's moves to the integers that compiled code holds, and back."""
+    if isinstance(rules.game, PlainGame):
+        return rules.game.numbers.value.__getitem__, rules.game.moves.value.__getitem__
+    return int, int

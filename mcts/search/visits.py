@@ -1,0 +1,37 @@
+"""Counts a visit to a node, in a tree that is private or shared, with or without transpositions."""
+
+from mcts.bits import mix_in
+from mcts.compile.memory import atomic_add
+from mcts.game import State
+from mcts.search.lane import Lane
+from mcts.search.transpositions import link
+from mcts.search.tree import Node
+
+
+def arrive(lane: Lane, edge: Node, state: State, depth: int, mover: int) -> tuple[Node, bool]:
+    """Put a node on the path. Returns its position, and whether that was visited before."""
+    step = lane.path[depth]
+    step.slot, step.mover, lane.row.depth = edge.slot, mover, depth
+    if edge.tree.shape.transpositions:
+        if depth > 0 and edge.row.position == 0 and edge.row.width == 0:
+            # The ply keeps the graph free of cycles; the mover says whose mean the position holds.
+            link(edge, mix_in(lane.search.rules.key(state), (lane.row.ply + depth) * 4 + mover))
+    node = edge.position
+    if edge.tree.shape.shared:
+        # A visit that is counted before its reward is a virtual loss: it steers others away.
+        if node.slot != edge.slot:
+            atomic_add(edge.row, "visits", 1)
+        return node, atomic_add(node.row, "visits", 1) > 0
+    return node, node.visits > 0
+
+
+def credit(edge: Node, reward: float) -> None:
+    node = edge.position
+    if edge.tree.shape.shared:
+        if reward > 0:
+            atomic_add(node.row, "total", reward)
+    else:
+        node.row.total += reward
+        node.row.visits += 1
+        if node.slot != edge.slot:
+            edge.row.visits += 1
