@@ -16,7 +16,7 @@ from mcts.bits import (
     word,
     wrapping_add,
 )
-from mcts.compile.memory import record, table
+from mcts.compile.memory import offset, record, table
 from mcts.errors import require_int
 from mcts.maths import logistic
 
@@ -33,27 +33,30 @@ _SOWING = record(
     {
         "mine": "i8",  # added to each row
         "theirs": "i8",
-        "landing": "i8",  # 0xFF in the byte of my pit that gets the last seed, if one does
-        "facing": "u1",  # the position, in bits, of the pit opposite that one
-        "stored": "u1",  # seeds dropped into my store
-        "again": "?",  # whether the last seed is one of those
+        "blockers": "i8",  # the last seed lands alone in my row if none of these bits were set
+        "details": "i8",  # byte 0: the first bit of the pit opposite; byte 1: seeds for my store
     }
 )
+_AGAIN = 1 << 16  # in `details`: the last seed goes into my store
+
+
+def _sowing(pits: int, pit: int, seeds: int) -> tuple[int, ...]:
+    ring = 2 * pits + 1
+    laps, rest = divmod(seeds, ring)
+    added = [laps + (0 < (place - pit) % ring <= rest) for place in range(ring)]
+    mine = int.from_bytes(added[:pits], "little") - (seeds << 8 * pit)
+    theirs = int.from_bytes(added[pits + 1 :], "little")
+    last, blockers, facing = (pit + seeds) % ring, -1, 0
+    if last < pits and added[last] == 1:
+        blockers, facing = 0 if last == pit else 0xFF << 8 * last, 8 * (pits - 1 - last)
+    details = facing | added[pits] << 8 | _AGAIN * (last == pits)
+    return word(mine), word(theirs), word(blockers), details
 
 
 @functools.cache
 def _sowings(pits: int, total_seeds: int) -> Any:
-    """The table of sowings, at seeds * 8 + pit."""
-    rows, ring = [], 2 * pits + 1
-    for seeds in range(total_seeds + 1):
-        for pit in range(8):
-            laps, rest = divmod(seeds, ring)
-            added = [laps + (0 < (place - pit) % ring <= rest) for place in range(ring)]
-            last = (pit + seeds) % ring
-            mine = int.from_bytes(added[:pits], "little") - (seeds << 8 * pit)
-            theirs = int.from_bytes(added[pits + 1 :], "little")
-            landing, facing = (0xFF << 8 * last, 8 * (pits - 1 - last)) if last < pits else (0, 0)
-            rows.append((word(mine), word(theirs), word(landing), facing, added[pits], last == pits))
+    """Every sowing, at seeds * 8 + pit."""
+    rows = [_sowing(pits, pit, seeds) for seeds in range(total_seeds + 1) for pit in range(8)]
     return table(rows, _SOWING)
 
 
@@ -106,21 +109,21 @@ class Kalah:
     @mcts.checked
     def play(self, state: State, pit: int) -> State:
         mine, theirs, lead, player = state
-        sowing = self._sowings[(shift_right(mine, 8 * pit) & 0xFF) * 8 + pit]
+        sowing = offset(self._sowings, pit)[(shift_right(mine, 8 * pit) & 0xFF) * 8]
+        lands_alone, details = mine & int(sowing.blockers) == 0, int(sowing.details)
         mine = wrapping_add(mine, int(sowing.mine))
         theirs = wrapping_add(theirs, int(sowing.theirs))
-        lead += int(sowing.stored)
 
-        landing, facing = int(sowing.landing), int(sowing.facing)
-        last_seed = landing & EACH_BYTE
-        alone = (landing != 0) & (mine & landing == last_seed)
-        opposite = select(alone, shift_right(theirs, facing) & 0xFF, 0)
-        captures = alone & ((opposite != 0) | self.empty_capture)
-        theirs = select(alone, theirs & ~shift_left(0xFF, facing), theirs)
-        mine = select(captures, mine ^ last_seed, mine)
-        lead += opposite + captures
+        facing = details & 63
+        opposite = select(lands_alone, shift_right(theirs, facing) & 0xFF, 0)
+        theirs = select(lands_alone, theirs & ~shift_left(0xFF, facing), theirs)
+        # The last seed is captured too, if there was something opposite or the rule allows.
+        own = select(lands_alone, (opposite + 0xFF + self.empty_capture) >> 8, 0)
+        mine ^= shift_left(own, 8 * (self.pits - 1) - facing)
+        lead += (details >> 8 & 0xFF) + opposite + own
 
-        return select(sowing.again, (mine, theirs, lead, player), (theirs, mine, -lead, player ^ 1))
+        again = mine, theirs, lead, player
+        return select(details & _AGAIN, again, (theirs, mine, -lead, player ^ 1))
 
     def score(self, state: State, player: int) -> int:
         mine, theirs, lead, mover = state

@@ -20,7 +20,7 @@ def word(value: int) -> int:
 
 
 EACH_BYTE = 0x0101010101010101
-_BYTE_TOPS = word(0x8080808080808080)
+BYTE_TOPS = word(0x8080808080808080)
 _GOLDEN = word(0x9E3779B97F4A7C15)
 _MIX_1, _MIX_2 = word(0xBF58476D1CE4E5B9), word(0x94D049BB133111EB)
 
@@ -73,11 +73,6 @@ def has_fast_nth_bit() -> bool:
 
 
 @primitive
-def swap_bytes(value: int) -> int:
-    return int.from_bytes(value.to_bytes(8, "little", signed=True), "big", signed=True)
-
-
-@primitive
 def float_from_bits(value: int) -> float:
     return float(np.int64(value).view(np.float64))
 
@@ -95,13 +90,13 @@ def select(condition: Any, chosen: Value, other: Value) -> Value:
 
 def nonzero_bytes(value: int) -> int:
     """A word with 1 in each byte where `value` is not 0."""
-    return shift_right(wrapping_add(value | _BYTE_TOPS, -EACH_BYTE) | value, 7) & EACH_BYTE
+    return shift_right(wrapping_add(value | BYTE_TOPS, -EACH_BYTE) | value, 7) & EACH_BYTE
 
 
 def bytes_at_most(value: int, limit: int) -> int:
     """A word with 1 in each byte where `value` is at most `limit`, which is below 128."""
-    limits = wrapping_multiply(limit, EACH_BYTE) | _BYTE_TOPS
-    return shift_right(wrapping_add(limits, -(value & ~_BYTE_TOPS)) & ~value, 7) & EACH_BYTE
+    limits = wrapping_multiply(limit, EACH_BYTE) | BYTE_TOPS
+    return shift_right(wrapping_add(limits, -(value & ~BYTE_TOPS)) & ~value, 7) & EACH_BYTE
 
 
 def byte_sum(value: int) -> int:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from mcts.bits import (
     EACH_BYTE,
-    bytes_at_most,
+    BYTE_TOPS,
+    wrapping_add,
     has_fast_nth_bit,
     nth_bit,
     popcount,
@@ -72,12 +73,18 @@ class _ByteMoves(NamedTuple):
     def __getitem__(self, rank: Any) -> Any:
         if has_fast_nth_bit():
             return shift_right(nth_bit(self.flags, rank), 3)
-        return self.item_in_lanes(rank)
+        return _ranked_byte(wrapping_multiply(self.flags, EACH_BYTE), rank)
 
-    def item_in_lanes(self, rank: int) -> int:
-        """The same as `self[rank]`, by instructions that vector registers have."""
+    def choice_in_lanes(self, rng: Any) -> int:
+        """The same as `rng.choice(self)`, by instructions that vector registers have."""
         running_counts = wrapping_multiply(self.flags, EACH_BYTE)
-        return popcount(bytes_at_most(running_counts, rank)) & 7
+        return _ranked_byte(running_counts, rng.below(shift_right(running_counts, 56)))
+
+
+def _ranked_byte(running_counts: int, rank: int) -> int:
+    """The first byte whose count is above `rank`."""
+    ranks = (rank & 7) * 0x01010101
+    return popcount(wrapping_add(ranks << 32 | ranks | BYTE_TOPS, -running_counts) & BYTE_TOPS) & 7
 
 
 @compiles_as(lambda flags: _ByteMoves(flags))

@@ -126,10 +126,6 @@ class LaneRng(NamedTuple):
     rng: Rng
 
     def choice(self, items: Any) -> Any:
-        return _item_in_lanes(items, self.rng.below(len(items)))
-
-
-def _item_in_lanes(items: Any, rank: int) -> Any:
-    if hasattr(items, "item_in_lanes"):
-        return items.item_in_lanes(rank)
-    return items[rank]
+        if hasattr(items, "choice_in_lanes"):
+            return items.choice_in_lanes(self.rng)
+        return self.rng.choice(items)

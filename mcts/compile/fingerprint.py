@@ -116,7 +116,7 @@ class Fingerprint:
 
     def _add_function(self, function: FunctionType) -> None:
         text, global_names, names = _read(function.__code__)
-        self._write(text, hasattr(function, "is_outlined"))
+        self._write(text, hasattr(function, "is_outlined"), hasattr(function, "is_vectorised"))
         self._names |= dict.fromkeys(names)
         self._add(function.__defaults__)
         self._add_all(cell.cell_contents for cell in function.__closure__ or ())

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import typeof, types
 from numba.core import compiler, errors
 from numba.core.codegen import JITCodeLibrary
@@ -22,11 +23,37 @@ _in_progress: list[tuple] = []
 class UnlinkedLibrary(JITCodeLibrary):
     """One function's unoptimised code. Numba would optimise it again inside each caller."""
 
+    is_vectorised = False
+
+    def add_ir_module(self, module: Any) -> None:
+        if self.is_vectorised:
+            _insist_on_vectors(module)
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def finalize(self) -> None:
         self._finalized = True
+
+
+def vector_words() -> int:
+    features = cpu_target.target_context.codegen().magic_tuple()[2]
+    return 8 if "+avx512dq" in features else 4 if "+avx2" in features else 1
+
+
+def _insist_on_vectors(module: Any) -> None:
+    """LLVM's cost model overprices 64-bit vector arithmetic, so each loop is given its width."""
+    hints = [
+        module.add_metadata([f"llvm.loop.{name}", ir.IntType(32)(value)])
+        for name, value in (("vectorize.width", vector_words()), ("interleave.count", 1))
+    ]
+    for function in module.functions:
+        for index, block in enumerate(function.blocks):
+            if any(target in function.blocks[: index + 1] for target in block.terminator.operands):
+                loop = module.add_metadata([f"{function.name}.{index}"])
+                loop.operands = (loop, *hints)  # a loop's identity is a node that holds itself
+                block.terminator.metadata["llvm.loop"] = loop
 
 
 class _Pipeline(compiler.CompilerBase):
@@ -69,6 +96,7 @@ def _compile(function: Any, arguments: tuple, **options: bool) -> Any:
         setattr(flags, name, value)
     typing, context = cpu_target.typing_context, cpu_target.target_context
     library = UnlinkedLibrary(context.codegen(), function.__qualname__)
+    library.is_vectorised = hasattr(function, "is_vectorised")
     _in_progress.append((function, arguments))
     try:
         return compiler.compile_extra(

@@ -12,7 +12,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from mcts import bits
-from mcts.compile import pointers
+from mcts.compile import functions, pointers
 from mcts.compile.functions import emit_call
 from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, Pointer, own
 from mcts.compile.pointers import WORD
@@ -51,7 +51,6 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 _unary("popcount", lambda builder, word: builder.ctpop(word))
 _unary("lowest_bit", lambda builder, word: builder.cttz(word, cgutils.false_bit))
-_unary("swap_bytes", lambda builder, word: builder.bswap(word))
 _unary("float_from_bits", lambda builder, word: builder.bitcast(word, ir.DoubleType()), _FLOAT)
 _unary("bits_of_float", lambda builder, value: builder.bitcast(value, WORD), _INT, _FLOAT)
 _binary("wrapping_add", lambda builder, left, right: builder.add(left, right))
@@ -88,6 +87,11 @@ _binary("nth_bit", _nth_bit)
 @_register
 def has_fast_nth_bit(_: Any) -> Any:
     return types.boolean(), lambda *_: ir.IntType(1)(_has_fast_deposit())
+
+
+@_register
+def vector_words(_: Any) -> Any:
+    return _INT(), lambda *_: WORD(functions.vector_words())
 
 
 @_register

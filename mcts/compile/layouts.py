@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts.compile.marks import Static, is_compiled
-from mcts.compile.memory import LANES, Buffer, zeros
+from mcts.compile.memory import COLUMN, Buffer, zeros
 from mcts.compile.python_calls import Held
 from mcts.errors import InputError
 
@@ -31,12 +31,12 @@ UNSUPPORTED = Layout("unsupported")
 class States:
     """Room for game states of one layout, which only compiled code reads and writes.
 
-    With `in_columns`, word f of state i is at f * LANES + i, as vector registers want it.
+    With `in_columns`, word f of state i is at f * COLUMN + i, as vector registers want it.
     """
 
     def __init__(self, layout: Layout, count: int, in_columns: bool = False) -> None:
         self.layout = layout
-        self.count = LANES if in_columns else count
+        self.count = COLUMN if in_columns else count
         self.in_columns = in_columns
         self.memory = zeros(self.count * _words(layout), np.int64)
 

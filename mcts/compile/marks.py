@@ -47,6 +47,12 @@ def outlined(function: Marked) -> Marked:
     return function
 
 
+def vectorised(function: Marked) -> Marked:
+    """Insist on vector instructions for this function's loop, whose rounds must be independent."""
+    function.is_vectorised = True  # type: ignore[attr-defined]
+    return function
+
+
 class Static:
     """A field's value that is fixed when compiling: `if self.field:` then costs nothing.
 

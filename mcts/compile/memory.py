@@ -7,6 +7,7 @@ import numpy as np
 from mcts.compile.marks import primitive
 
 LANES = 64  # the most games or playouts that advance in step
+COLUMN = 2 * LANES  # states that are stored by columns: each lane's, before and after a move
 
 
 class Buffer(np.ndarray):
@@ -50,6 +51,12 @@ def as_floats(buffer: Any) -> Any:
 def clear(buffer: Any, index: int) -> None:
     """Fill one item with zero bytes."""
     buffer[index : index + 1].view(np.uint8)[:] = 0
+
+
+@primitive
+def vector_words() -> int:
+    """How many words the processor's vector registers hold."""
+    return 1
 
 
 def _native_only(name: str) -> NotImplementedError:

@@ -21,7 +21,7 @@ from numba.core.typing.templates import (
     signature,
 )
 
-from mcts.compile.memory import LANES
+from mcts.compile.memory import COLUMN
 from mcts.compile.native_types import Pointer, Row
 
 WORD = ir.IntType(64)
@@ -87,7 +87,7 @@ def _write(context: Any, builder: Any, address: Any, dtype: Any, label: str, val
 
 def _columns(builder: Any, address: Any, state: Any) -> list[Any]:
     first = builder.bitcast(address, WORD.as_pointer())
-    return [builder.gep(first, [WORD(word * LANES)], inbounds=True) for word in range(len(state))]
+    return [builder.gep(first, [WORD(word * COLUMN)], inbounds=True) for word in range(len(state))]
 
 
 def state_address(context: Any, builder: Any, pointer: Pointer, address: Any) -> Any:

@@ -20,7 +20,7 @@ from mcts.search.implicit_minimax import ImplicitMinimax
 from mcts.search.lane import LANE, STEP, Search
 from mcts.search.leaf_team import POST, LeafTeam
 from mcts.search.plain_policies import PlainChooser, PlainPlayout, PlayoutParts
-from mcts.search.playouts import JOB, Observer, Playouts, VectorLanes
+from mcts.search.playouts import JOB, MOVE, Observer, Playouts, VectorLanes
 from mcts.search.rules import move_codes, rules_of
 from mcts.search.solver import Solver
 from mcts.search.statistics import Chain, Priors, Squares
@@ -195,8 +195,8 @@ class Assembly:
             columns = States(self.layout, LANES, in_columns=True)
             # Spare lanes are played too, so they must hold real states.
             words = np.array(self.game.initial_state(), np.int64)
-            columns.memory[:] = np.repeat(words, LANES)
-            vectors = VectorLanes(columns, zeros(LANES, STREAM), zeros(LANES, np.int32))
+            columns.memory[:] = np.repeat(words, columns.count)
+            vectors = VectorLanes(columns, zeros(LANES, STREAM), zeros(LANES, MOVE), zeros(LANES, np.int32))
         in_team = agent.parallel == "leaf" and agent.threads > 1
         return Playouts(
             policy,

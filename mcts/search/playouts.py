@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts.bits import select
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import offset, record
+from mcts.compile.marks import Static, compiled, vectorised
+from mcts.compile.memory import LANES, offset, record, vector_words
 from mcts.game import CHANCE, State
 from mcts.rng import LaneRng, Rng
 from mcts.search.lane import Lane, Search
@@ -13,8 +13,10 @@ from mcts.search.lane import Lane, Search
 # One playout, and the plies that it may still make.
 JOB = record({"stream": "i8", "number": "i8", "lane": "i8", "plies": "i8"})
 
+MOVE = record({"chosen": "i8"})
+_OVER = -(2**63)
 _BURST = 4  # plies between two sweeps for finished playouts
-_GROUP = 4  # playouts in one vector register
+_FEWEST = 3  # playouts that are worth a vector
 
 
 @compiled
@@ -136,11 +138,12 @@ class VectorLanes:
 
     states: Any
     streams: Any
+    moves: Any
     jobs: Any
 
     def advance(self, game: Any, playouts: Playouts, count: int) -> None:
         """Take most playouts to their end. The last few are quicker to finish one by one."""
-        if count < 2 * _GROUP:
+        if count < _FEWEST:
             return
         plies = playouts.cutoff
         for job in range(count):
@@ -148,21 +151,34 @@ class VectorLanes:
             self.streams[job].stream = playouts.jobs[job].stream
             plies = plies if plies < playouts.jobs[job].plies else playouts.jobs[job].plies
         played = 0
-        while count >= _GROUP and played + _BURST <= plies:
+        while count >= _FEWEST and played + _BURST <= plies:
+            whole_groups = (count + vector_words() - 1) & -vector_words()
             for _ in range(_BURST):
-                self._play_one_each(game, playouts, (count + _GROUP - 1) & -_GROUP)
+                self._choose_each(game, playouts.policy, whole_groups)
+                self._play_each(game, whole_groups)
             played += _BURST
             count = self._sweep(game, playouts, count)
         for lane in range(count):
             playouts.jobs[self.jobs[lane]].plies -= played
             playouts.jobs[self.jobs[lane]].stream = self.streams[lane].stream
 
-    def _play_one_each(self, game: Any, playouts: Playouts, count: int) -> None:
-        for lane in range(count):  # this is the loop that becomes vector instructions
+    # Apart, each of these two loops is short enough for the processor to overlap its rounds.
+
+    @vectorised
+    def _choose_each(self, game: Any, policy: Any, count: int) -> None:
+        for lane in range(count):
             state, rng = self.states[lane], LaneRng(Rng(self.streams[lane]))
             moves = game.legal_moves(state)
-            after = game.play(state, playouts.policy.choose(game, state, moves, None, rng))
-            self.states[lane] = select(len(moves) > 0, after, state)
+            move = policy.choose(game, state, moves, None, rng)
+            self.moves[lane].chosen = select(len(moves) > 0, move, move | _OVER)
+            # Updating states in place would compile to masked stores, which are slow on AMD.
+            self.states[LANES + lane] = state
+
+    @vectorised
+    def _play_each(self, game: Any, count: int) -> None:
+        for lane in range(count):
+            state, move = self.states[LANES + lane], self.moves[lane].chosen
+            self.states[lane] = select(move < 0, state, game.play(state, move & 0xFFFFFF))
 
     def _sweep(self, game: Any, playouts: Playouts, count: int) -> int:
         """Hand back every state, and close up the lanes of the finished playouts."""
