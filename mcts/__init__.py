@@ -6,6 +6,19 @@ from typing import TYPE_CHECKING
 from mcts.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from mcts.lab.comparing import Comparison, compare
+    from mcts.agents.alphabeta import AlphaBeta
+    from mcts.exact.solving import Solution, solve
+    from mcts.policies.time_division import TimeDivision
+    from mcts.policies.lucb import LUCB
+    from mcts.policies.simple import EpsilonGreedy, Greedy, Uniform
+    from mcts.policies.top_two import T3C, TTGTS, TTTS, FakeTTTS
+    from mcts.policies.thompson import MaximinTTTS
+    from mcts.arena.elo import SPRT
+    from mcts.arena.grids import grid
+    from mcts.arena.results import MatchResult, TournamentResult
+    from mcts.arena.reporting import replay, report
+    from mcts.arena.running import match, tournament
     from mcts.rng import Rng
     from mcts.search.tree import Node
     from mcts.compile.memory import table

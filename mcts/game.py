@@ -91,6 +91,11 @@ def scaled_rewards(game: Game, state: State) -> list[float]:
     ]
 
 
+def drawn_reward(players: int) -> float:
+    """What each player gets from a game that is stopped at its length cap."""
+    return 1 / players if players > 1 else 0.5
+
+
 def is_over(game: Game, state: State) -> bool:
     return len(game.legal_moves(state)) == 0
 

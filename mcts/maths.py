@@ -68,3 +68,11 @@ def upper_bound(mean: float, level: float) -> float:
 def lower_bound(mean: float, level: float) -> float:
     """The smallest q with divergence(mean, q) <= level."""
     return 1 - upper_bound(1 - mean, level)
+
+
+def transport_cost(visits_a: float, mean_a: float, visits_b: float, mean_b: float) -> float:
+    """The evidence that a's true mean is above b's: the log-likelihood ratio against equality."""
+    if mean_a <= mean_b or visits_a == 0 or visits_b == 0:
+        return 0.0
+    pooled = (visits_a * mean_a + visits_b * mean_b) / (visits_a + visits_b)
+    return visits_a * divergence(mean_a, pooled) + visits_b * divergence(mean_b, pooled)

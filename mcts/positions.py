@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcts.errors import InputError
+from mcts.files import read_text
 from mcts.game import Game, State, position_after, require_choice
 
 Positions = str | Path | Iterable[str]
@@ -16,24 +17,17 @@ class Position(NamedTuple):
     state: State
 
 
-def read_text(path: str | Path) -> str:
-    """A user's text file."""
-    try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-
-
 def load_positions(
-    game: Game, moves: str | None = None, positions: Positions | None = None
+    game: Game, moves: str | None = None, positions: Positions | None = None, state: State = None
 ) -> list[Position]:
     """Positions with a move to choose. `positions` is a file's path, or its lines."""
+    if sum(given is not None for given in (moves, positions, state)) > 1:
+        raise InputError("give only one of a state, moves and positions")
+    if state is not None:
+        require_choice(game, state)
+        return [Position("", state)]
     if positions is None:
         return [_position(game, moves or "")]
-    if moves is not None:
-        raise InputError("give moves or positions, not both")
     is_file = isinstance(positions, str | Path)
     lines = read_text(positions).splitlines() if isinstance(positions, str | Path) else positions
     source = positions if is_file else "positions"

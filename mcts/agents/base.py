@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from mcts.game import Game, Move, State
+from mcts.origins import users_parts
 from mcts.result import SearchResult
 
 
@@ -28,6 +29,8 @@ class Agent:
 
     name: str | None = field(default=None, kw_only=True)
 
+    is_interactive: ClassVar[bool] = False
+
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         """Choose a move, remembering nothing."""
         raise NotImplementedError
@@ -47,6 +50,9 @@ class Agent:
         """Seconds for each move, if the agent plays on a clock."""
         return getattr(self, "seconds", None)
 
+    def has_users_code(self) -> bool:
+        return bool(users_parts(self))
+
     def player(self, game: Game, slots: int = 1) -> "Player":
         """The memory for one seat in each of `slots` games. Any compiling happens here."""
         return Player(self, game)
@@ -54,6 +60,8 @@ class Agent:
 
 class Player:
     """Plays one seat in several games at once. No game's moves depend on the other games."""
+
+    searches_in_step = False  # whether `choose` gains from being given many turns
 
     def __init__(self, agent: Any, game: Game) -> None:
         self.agent = agent

@@ -1,13 +1,12 @@
 """Agents that do no search of ours."""
 
-import random
 from dataclasses import dataclass
 from typing import Any
 
 from mcts.agents.base import Agent
-from mcts.game import Game, State, random_move, require_choice
+from mcts.game import Game, State, require_choice
 from mcts.result import SearchResult
-from mcts.seeds import resolve_seed
+from mcts.seeds import derive_seed, resolve_seed
 
 
 @dataclass(frozen=True)
@@ -15,9 +14,8 @@ class RandomAgent(Agent):
     """Plays a uniformly random legal move."""
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        require_choice(game, state)
-        seed = resolve_seed(seed)
-        return SearchResult(random_move(game, state, random.Random(seed)), seed=seed)
+        moves, seed = require_choice(game, state), resolve_seed(seed)
+        return SearchResult(moves[derive_seed(seed) % len(moves)], seed=seed)
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,15 @@ class MCTS(Agent):
         return load_part(FINAL, "maximin" if is_fixed_tree else getattr(self.policy, "final", "mean"))
 
     def check(self, game: Game) -> None:
+        self.check_parts(game)
+        if hasattr(self.policy, "check_budget") and (budget := self.iteration_budget()):
+            self.check_budget(len(game.legal_moves(game.initial_state())), budget)
+
+    def check_budget(self, moves: int, budget: int) -> None:
+        if hasattr(self.policy, "check_budget"):
+            self.policy.check_budget(moves, budget)
+
+    def check_parts(self, game: Game) -> None:
         prepared(self.policy, game)
         prepared(self.playout, game)
         name = type(game).__name__
@@ -133,8 +142,6 @@ class MCTS(Agent):
         parts = (game, self.policy, self.playout)
         if self.parallel == "leaf" and self.threads > 1 and not all(map(is_compiled, parts)):
             raise InputError("parallel=leaf with threads needs a compiled game and compiled policies")
-        if hasattr(self.policy, "check_budget") and len(game.legal_moves(game.initial_state())):
-            self.policy.check_budget(len(game.legal_moves(game.initial_state())), self)
 
     def lanes(self, game: Game) -> int:
         budget = self.iteration_budget()
@@ -143,15 +150,21 @@ class MCTS(Agent):
         return max(1, min(LANES, 2 * _ITERATIONS_IN_STEP // budget))
 
     def player(self, game: Game, slots: int = 1) -> Searcher:
+        self.check(game)
         budget = self.iteration_budget()
         most = budget and int(budget * (1 + getattr(self.final, "extra", 0)))
         return self.searcher(game, slots, most)
 
-    def searcher(self, game: Game, slots: int, most: int | None, extra: Any = None) -> Searcher:
-        """Trees for `slots` games, each big enough for `most` iterations (None: for `memory`)."""
+    def searcher(
+        self, game: Game, slots: int, most: int | None, extra: Any = None, in_step: bool = False
+    ) -> Searcher:
+        """Trees for `slots` games, each big enough for `most` iterations (None: for `memory`).
+
+        Searches advance in step where that is faster, or if `in_step` asks for it.
+        """
         quick_check(game)
-        self.check(game)
-        useful = LANES if self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
+        self.check_parts(game)
+        useful = LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
         fitting = LANES // (self.batch * self.playouts_per_thread())
         width = 1 if self.seconds or self.threads > 1 else min(slots, useful, fitting)
         return Searcher(self, game, slots, width, most, extra)

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from mcts.errors import InputError
+from mcts.origins import is_ours
 
-_PACKAGES = (Path(__file__).parents[1], Path(__file__).parents[2] / "games")
 _NOISE = re.compile(r"Failed in \w+ mode pipeline|During:|File \"|^\s*$")
 _HINTS = {
+    "Type of variable": "numba cannot compile `:=`",
+    "The use of yield": "write a loop or a list comprehension, not a generator expression",
     "Untyped global name": "compiled code can use numbers, tuples and NumPy arrays as constants",
     "Cannot unify": "a variable or a result must keep one type",
     "Can't unify return": "every `return` must give the same type",
@@ -18,10 +20,6 @@ _HINTS = {
 
 class CompileError(InputError):
     """A compiled class uses something that cannot be compiled."""
-
-
-def is_ours(file: str) -> bool:
-    return any(Path(file).is_relative_to(package) for package in _PACKAGES)
 
 
 def explain(error: Any, function: Any, callers: list[Any]) -> CompileError:

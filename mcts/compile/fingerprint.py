@@ -4,12 +4,13 @@ The walk follows the code itself, not files: it finds helpers and constants in a
 works the same for classes from a notebook or from another process.
 """
 
+import contextlib
 import dis
 import functools
 import hashlib
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -31,6 +32,10 @@ def is_library(thing: Any) -> bool:
     return (name or "").partition(".")[0] in _LIBRARIES
 
 
+def _is_ours(thing: Any) -> bool:
+    return str(thing.__module__).partition(".")[0] in ("mcts", "games")
+
+
 def is_current(bindings: list[Binding]) -> bool:
     """Whether every name is still bound as it was."""
     return all(space.get(name, _MISSING) is value for space, name, value in bindings)
@@ -42,15 +47,19 @@ def member(cls: type, name: str, default: Any = None) -> Any:
 
 
 class Fingerprint:
-    """`digest` names the code. With `whole_classes`, it covers methods that nothing calls too."""
+    """`digest` names the code that the roots reach.
 
-    def __init__(self, *roots: Any, whole_classes: bool = False) -> None:
+    With `entries`, it names the user's code that those methods reach instead. It then leaves out
+    this package, and containers that running the code may have changed.
+    """
+
+    def __init__(self, *roots: Any, entries: Sequence[str] = ()) -> None:
         self.bindings: list[Binding] = []  # those outside this package, which users may change
         self.arrays: dict[int, bytes] = {}
         self._hash = hashlib.sha256()
-        self._whole_classes = whole_classes
+        self._is_for_compiling = not entries
         self._seen: dict[int, int] = {}
-        self._names = dict.fromkeys(("__len__", "__getitem__"))
+        self._names = dict.fromkeys(("__len__", "__getitem__", *entries))
         self._classes: list[tuple[type, set[str]]] = []
         for root in roots:
             self._add(root)
@@ -74,6 +83,8 @@ class Fingerprint:
             self._add(value.__func__)
         elif isinstance(value, Static):
             self._add(value.value)
+        elif isinstance(value, list | set | dict | np.ndarray) and not self._is_for_compiling:
+            self._write(type(value).__name__)
         elif isinstance(value, np.ndarray):
             self.arrays[id(value)] = hashlib.sha256(value.tobytes()).digest()
             self._write(value.dtype, value.shape, self.arrays[id(value)])
@@ -82,8 +93,6 @@ class Fingerprint:
             self._add_all(value)
         elif isinstance(value, set | frozenset):
             self._write(sorted(map(repr, value)))
-        elif isinstance(value, dict) and self._whole_classes:
-            self._add_all(value.items())
         elif isinstance(value, int | float | str | bytes | range | np.generic | np.dtype | None):
             self._write(value)
         elif is_compiled(value):
@@ -105,6 +114,8 @@ class Fingerprint:
         self._write(value.__qualname__)
         if is_library(value):
             self._write(value.__module__)
+        elif _is_ours(value) and not self._is_for_compiling:
+            return
         elif isinstance(value, type):
             self._write(getattr(value, "_fields", ()))
             self._add_all(getattr(value, "_field_defaults", {}).values())
@@ -119,7 +130,9 @@ class Fingerprint:
         self._write(text, hasattr(function, "is_outlined"), hasattr(function, "is_vectorised"))
         self._names |= dict.fromkeys(names)
         self._add(function.__defaults__)
-        self._add_all(cell.cell_contents for cell in function.__closure__ or ())
+        for cell in function.__closure__ or ():
+            with contextlib.suppress(ValueError):  # an empty cell
+                self._add(cell.cell_contents)
         for name in global_names:
             self._add_binding(function.__globals__, name, names)
 
@@ -140,9 +153,7 @@ class Fingerprint:
     def _add_members_in_use(self) -> bool:
         found = False
         for cls, done in list(self._classes):
-            defined = _member_names(cls)
-            wanted = defined if self._whole_classes else defined & self._names.keys()
-            for name in sorted(wanted - done):
+            for name in sorted((_member_names(cls) & self._names.keys()) - done):
                 found = True
                 done.add(name)
                 owner = next(base for base in cls.__mro__ if name in vars(base))
@@ -154,11 +165,10 @@ class Fingerprint:
 
 
 def _member_names(cls: type) -> set[str]:
-    """What a class defines, without its fields' defaults and the machinery that Python adds."""
+    """What a class defines, without its fields' defaults."""
     fields = {*getattr(cls, "_fields", ()), *getattr(cls, "__dataclass_fields__", ())}
     own = {name for base in cls.__mro__ if not is_library(base) for name in vars(base)}
-    hidden = {name for name in own if name.startswith("__") or name.startswith("_abc_")}
-    return own - fields - (hidden - {"__len__", "__getitem__"})
+    return own - fields
 
 
 @functools.cache

@@ -14,7 +14,8 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, signature
 from numba.core.untyped_passes import InlineClosureLikes
 
-from mcts.compile.explain import explain, is_ours
+from mcts.compile.explain import explain
+from mcts.origins import is_ours
 
 _compiled: dict[tuple, Any] = {}
 _in_progress: list[tuple] = []

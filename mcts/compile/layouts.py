@@ -103,6 +103,7 @@ def split(value: Any) -> tuple[Layout, Any]:
 
 def _split_object(value: Any) -> tuple[Layout, Any]:
     fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    fields = {k: v for k, v in fields.items() if k not in getattr(value, "python_only", ())}
     floats = _float_fields(type(value))
     # `c=1` and `c=1.0` must share their code.
     parts = [

@@ -40,6 +40,8 @@ class LearningPlayout:
     _moves: int = field(default=0, init=False, repr=False, compare=False)
     tally: Any = field(default=None, init=False, repr=False, compare=False)
 
+    python_only = ("epsilon",)
+
     def __post_init__(self) -> None:
         require_number("temperature", self.temperature, 0.002)
         require_number("decay", self.decay, 0, 1)
@@ -58,7 +60,6 @@ class LearningPlayout:
             tally=Tally(self.feature_count(game), player_count(game), float(self.temperature)),
             _moves=move_count(game),
             _epsilon=-1.0 if self.epsilon is None else float(self.epsilon),
-            epsilon=None,  # so that both ways of choosing share their code
         )
         return prepared
 

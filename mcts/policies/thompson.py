@@ -61,17 +61,17 @@ class Lookahead:
         return Lookahead(Lookahead.of(plies - 1)) if plies else None
 
     def best_line(
-        self, policy: Any, node: Node, rng: Rng, enough: float, barred: int
+        self, policy: Any, node: Node, rng: Rng, enough: float
     ) -> tuple[float, int]:
         """The value of the best line, for who moves at `node`, and that line.
 
-        Child number `barred` is left out. A value of `enough` ends the drawing, since the level
+        A value of `enough` ends the drawing, since the level
         above will then avoid this node whatever the other draws would be.
         """
         children = node.children
         best, line = -1.0, _EMPTY_LINE * len(children)
         for rank in range(len(children)):
-            if rank != barred and not children[rank].is_lost:
+            if not children[rank].is_lost:
                 value, rest = self.drawn(policy, node.player, children[rank], rng, best)
                 line = select(value > best, rest * len(children) + rank, line)
                 best = select(value > best, value, best)
@@ -86,7 +86,7 @@ class Lookahead:
         if self.below:
             if child.has_choice:
                 enough = 2.0 if child.player == chooser else 1 - to_beat
-                value, line = self.below.best_line(policy, child, rng, enough, -1)
+                value, line = self.below.best_line(policy, child, rng, enough)
                 return as_seen_by(value if value > 0 else 0.0, child.player, chooser), line
         return policy.score(child, rng), _EMPTY_LINE
 
@@ -114,5 +114,36 @@ class MaximinTS(BetaPosterior):
     def choose(self, node: Node, rng: Rng) -> Node:
         line = node.note
         if line <= _EMPTY_LINE:
-            line = self._lookahead.best_line(self, node, rng, 2.0, -1)[1]
+            line = self._lookahead.best_line(self, node, rng, 2.0)[1]
         return first_step(node, line)
+
+
+@compiled
+@dataclass(frozen=True)
+class MaximinTTTS(MaximinTS):
+    """As maximin-TS, but with probability 1 - `beta` the root takes the second best of the draw."""
+
+    beta: float = 0.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_number("beta", self.beta, 0, 1)
+
+    def choose(self, node: Node, rng: Rng) -> Node:
+        line = node.note
+        if node.is_root and rng.random() > self.beta:
+            line = self._second_line(node, rng)
+        if line <= _EMPTY_LINE:
+            line = self._lookahead.best_line(self, node, rng, 2.0)[1]
+        return first_step(node, line)
+
+    def _second_line(self, node: Node, rng: Rng) -> int:
+        children = node.children
+        first = second = (-1.0, _EMPTY_LINE)
+        for rank in range(len(children)):
+            if not children[rank].is_lost:
+                value, rest = self._lookahead.drawn(self, node.player, children[rank], rng, second[0])
+                drawn = value, rest * len(children) + rank
+                second = select(value > first[0], first, select(value > second[0], drawn, second))
+                first = select(value > first[0], drawn, first)
+        return second[1]

@@ -11,10 +11,9 @@ from mcts.compile.layouts import INT
 from mcts.compile.marks import compiled
 from mcts.compile.python_calls import Held, call_for_int
 from mcts.errors import InputError
-from mcts.game import CHANCE, Game, State, player_count
+from mcts.game import CHANCE, Game, State, drawn_reward, player_count
 from mcts.search.expansion import expand
 from mcts.search.lane import Lane, Search
-from mcts.search.playouts import drawn_reward
 
 
 @compiled

@@ -8,6 +8,9 @@ _SLICE_SECONDS = 0.05
 _GROWTH = 16
 _LONGEST_FIRST_SLICE = 2048
 
+# Called between slices. A worker process uses it to show that it has not hung.
+on_slice: Callable[[], object] = int
+
 
 class Pacer:
     def __init__(self) -> None:
@@ -18,6 +21,7 @@ class Pacer:
         steps = self._first_slice if deadline == math.inf else 1
         now = time.perf_counter()
         while advance(steps):
+            on_slice()
             started, now = now, time.perf_counter()
             if now >= deadline:
                 return

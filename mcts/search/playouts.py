@@ -6,7 +6,7 @@ from typing import Any
 from mcts.bits import select
 from mcts.compile.marks import Static, compiled, vectorised
 from mcts.compile.memory import LANES, offset, record, vector_words
-from mcts.game import CHANCE, State
+from mcts.game import CHANCE, State, drawn_reward
 from mcts.rng import LaneRng, Rng
 from mcts.search.lane import Lane, Search
 
@@ -101,11 +101,6 @@ class Playouts:
                 lane.row.capped += player == 0
             self.rewards[player] = reward
             lane.row.rewards[player] += reward / self.per_leaf
-
-
-def drawn_reward(players: int) -> float:
-    """What each player gets from a game that is stopped at its length cap."""
-    return 1 / players if players > 1 else 0.5
 
 
 @compiled

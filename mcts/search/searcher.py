@@ -36,6 +36,8 @@ class Searcher(Player):
     `iterations` bounds any one search, and None means no bound. `extra` is one more statistic.
     """
 
+    searches_in_step = True
+
     def __init__(
         self,
         agent: "MCTS",
@@ -132,8 +134,7 @@ class Searcher(Player):
         self.run(budget or MAX_VISITS, started + seconds)
         share = self._extra_share
         for step in range(1, _AGREE_STEPS + 1 if share else 0):
-            self._decide(self._count, False)
-            unsure = np.flatnonzero(~self._choices["ready"][: self._count]).tolist()
+            unsure = np.flatnonzero(~self.choices()["ready"]).tolist()
             if not unsure:
                 break
             more = int(budget * share * step) - int(budget * share * (step - 1)) if budget else None
@@ -170,12 +171,19 @@ class Searcher(Player):
             self.parts.posts[thread].round = GONE
             raise
 
-    def decisions(self) -> list[Decision]:
-        """The move that each search would play now."""
+    def choices(self) -> np.ndarray:
+        """For each search: the coded move that it would play now, and its first thread's iterations."""
         self._decide(self._count, False)
+        return self._choices[: self._count]
+
+    def root_slots(self) -> np.ndarray:
+        """Where each search's tree starts in the forest."""
+        trees = self.parts.searches[0].lanes["tree"][:: self.agent.batch][: self._count]
+        return np.asarray(trees) * self.parts.forest.shape.capacity
+
+    def decisions(self) -> list[Decision]:
         decode, others = self.parts.decode, self._other_threads("iterations")
-        choices = self._choices[: self._count].tolist()
-        return [Decision(decode(move), iterations + others) for move, iterations, _ in choices]
+        return [Decision(decode(move), count + others) for move, count, _ in self.choices().tolist()]
 
     def _other_threads(self, counter: str) -> int:
         if self._threads is None or (self.agent.parallel == "leaf" and counter == "iterations"):

@@ -1,6 +1,7 @@
 """Builds games, agents and policies from specs, and writes the spec of an object."""
 
 import inspect
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mcts.agents.base import Agent
@@ -77,9 +78,25 @@ def spec_of(thing: Any) -> str:
     return registry.name_of(type(head)) + (f":{tail}" if tail else "")
 
 
-def agent_name(agent: Agent) -> str:
-    """What tables call this agent."""
-    return agent.name or spec_of(agent)
+def as_list(first: Any, *more: Any) -> list[Any]:
+    """Arguments that may be given one by one or as a list. A compiled NamedTuple is one thing."""
+    is_one = isinstance(first, str) or not isinstance(first, Iterable) or hasattr(first, "_fields")
+    return [*([first] if is_one else first), *more]
+
+
+def distinct_names(things: Sequence[Any]) -> list[str]:
+    """What tables call these agents or games. Repeats are numbered."""
+    names: list[str] = []
+    for thing in things:
+        name = first = str(isinstance(thing, Agent) and thing.name or spec_of(thing))
+        if not name.isprintable():
+            raise InputError(f"the name {name!r} holds a control character")
+        copies = 1
+        while name in names:
+            copies += 1
+            name = f"{first} #{copies}"
+        names.append(name)
+    return names
 
 
 def parameters(cls: Any) -> dict[str, inspect.Parameter]:

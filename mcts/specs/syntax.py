@@ -36,6 +36,13 @@ def parse(text: str) -> Spec:
     return Spec(file + separator + name.strip(), settings)
 
 
+def with_settings(spec: str, settings: dict[str, Any]) -> str:
+    """A spec with these settings added or replaced."""
+    name, own = parse(spec)
+    tail = ",".join(f"{key}={write_value(value)}" for key, value in (own | settings).items())
+    return f"{name}:{tail}" if tail else name
+
+
 def read_value(key: str, text: str, kind: Any) -> Any:
     """`text` as a value of the annotated type; without an annotation, whatever it looks like."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)

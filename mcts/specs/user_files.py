@@ -4,15 +4,13 @@ import contextlib
 import hashlib
 import importlib
 import sys
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
 from mcts.errors import InputError, unknown
+from mcts.origins import describe_fault
 
 # For each loaded file: its module, and the contents of every file that it was built from.
 _loaded: dict[Path, tuple[ModuleType, dict[Path, bytes]]] = {}
@@ -53,14 +51,9 @@ def _run(path: Path) -> tuple[ModuleType, dict[Path, bytes]]:
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        place = [frame for frame in frames if frame.filename == str(path)][-1]
-        raise InputError(f"{path}, line {place.lineno}: {type(error).__name__}: {error}") from error
+        raise InputError(describe_fault(error)) from error
     finally:
         _neighbours.update(_modules_beside(path, set(sys.modules) - known))
-    # Workers, on other machines too, receive the code itself and need no copy of the files.
-    for name in (module.__name__, *_neighbours):
-        cloudpickle.register_pickle_by_value(sys.modules[name])
     return module, {path: source} | {file: file.read_bytes() for file in _neighbours.values()}
 
 

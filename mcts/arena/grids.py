@@ -1,0 +1,47 @@
+"""Parameter grids: one agent for each combination of settings."""
+
+import itertools
+import math
+from typing import Any
+
+from mcts.errors import InputError
+from mcts.specs.loading import load_agent
+from mcts.specs.syntax import parse, with_settings
+
+MOST_COMBINATIONS = 1000
+
+
+def grid(spec: str, **settings: Any) -> list[str]:
+    """Specs for every combination of the settings that are lists: `grid("uct", c=[0.5, 1])`.
+
+    A `name` gets the values that vary added to it.
+    """
+    varied = {key: values for key, values in settings.items() if isinstance(values, list)}
+    count = math.prod(map(len, varied.values()))
+    if not 1 <= count <= MOST_COMBINATIONS:
+        raise InputError(f"a grid must have 1 to {MOST_COMBINATIONS:,} agents; {spec}'s has {count:,}")
+    specs = []
+    for values in itertools.product(*varied.values()):
+        chosen = settings | dict(zip(varied, values))
+        name = chosen.get("name", parse(spec).settings.get("name"))
+        if name and varied:
+            chosen["name"] = " ".join([name, *(f"{key}={chosen[key]}" for key in varied)])
+        specs.append(with_settings(spec, chosen))
+    return specs
+
+
+def expand(agent: Any) -> list[Any]:
+    """In a tournament, a list where one value belongs is a grid: `uct:c=0.5/1/2`."""
+    if not isinstance(agent, str):
+        return [agent]
+    lists = {
+        key: text.split("/")
+        for key, text in parse(agent).settings.items()
+        if "/" in text and "::" not in text and not key.endswith(("name", "prior"))
+    }
+    try:
+        return [load_agent(agent)]
+    except InputError:
+        if not lists:
+            raise
+    return grid(agent, **lists)

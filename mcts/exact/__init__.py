@@ -1,0 +1,1 @@
+"""Depth-first search: exact values, and the alpha-beta baseline."""

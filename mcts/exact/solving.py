@@ -1,0 +1,168 @@
+"""`solve`: exact values, or none."""
+
+import math
+import time
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mcts.display.showing import Shown
+from mcts.errors import require_number, require_positive
+from mcts.exact.depth_first import MARGIN_LIMIT, MET_CHANCE, NOT_A_DUEL, RUNNING
+from mcts.exact.engine import DUEL, MARGINS, MAX_N, Engine, Interrupted
+from mcts.game import Game, Move, State, max_plies, move_name, player_count, require_choice
+from mcts.lab.checking import quick_check
+from mcts.positions import Positions, load_positions
+from mcts.specs.loading import load_game
+
+DEFAULT_SECONDS, DEFAULT_MEGABYTES = 1800.0, 1100.0
+_UNLIMITED = 2**40
+
+
+class MoveValue(NamedTuple):
+    move: Move
+    name: str
+    value: float | None
+    margin: int | None
+
+
+@dataclass
+class Solution(Shown):
+    """Values are for the player to move. Whatever was not proven is None, and `reason` says why."""
+
+    value: float | None = None
+    margin: int | None = None
+    moves: list[MoveValue] = field(default_factory=list)
+    reason: str | None = None
+    has_margins: bool = False
+    nodes: int = 0
+    seconds: float = 0.0
+
+    @property
+    def solved(self) -> bool:
+        return self.reason is None
+
+    def to_json(self) -> dict[str, Any]:
+        def values(of: Any) -> dict[str, Any]:
+            return {"value": of.value} | ({"margin": of.margin} if self.has_margins else {})
+
+        return values(self) | {
+            "moves": [{"move": move.name} | values(move) for move in self.moves],
+            "solved": self.solved,
+            "reason": self.reason,
+            "nodes": self.nodes,
+            "seconds": self.seconds,
+        }
+
+
+class _Unsolved(Exception):
+    pass
+
+
+class ExactSolver:
+    """Solves positions of one game. What it learns from one speeds up the next."""
+
+    def __init__(
+        self, game: Game, seconds: float = DEFAULT_SECONDS, memory: float = DEFAULT_MEGABYTES
+    ) -> None:
+        require_positive("seconds", seconds)
+        require_number("memory", memory, 0.001, 10**6)
+        quick_check(game)
+        self.game, self.seconds, self.memory = game, seconds, memory
+        players = player_count(game)
+        has_margins = players == 2 and hasattr(game, "score")
+        self._engine = Engine(game, MARGINS if has_margins else DUEL if players <= 2 else MAX_N, memory)
+
+    def solve(self, state: State, root_only: bool = False) -> Solution:
+        game, started = self.game, time.perf_counter()
+        moves, player = require_choice(game, state), game.player(state)
+        solution, nodes = Solution(), self._engine.nodes
+        values: list[float | None] = []
+        self._engine.deadline = started + self.seconds
+        targets = [state] if root_only else [game.play(state, move) for move in moves]
+        while len(values) < len(targets):
+            try:
+                values.append(self._value(targets[len(values)], player))
+            except _Unsolved as failure:
+                solution.reason = str(failure)
+                values += [None] * (len(targets) - len(values))
+            except Interrupted as stop:  # the game is not of the kind that was assumed
+                self._switch(DUEL if self._engine.mode == MARGINS else MAX_N)
+                assert stop.status in (MET_CHANCE, NOT_A_DUEL)
+                values, nodes = [], 0
+        solution.has_margins = self._engine.mode == MARGINS
+        if solution.solved:
+            solution.value, solution.margin = self._read(max(v for v in values if v is not None))
+        if not root_only:
+            solution.moves = [
+                MoveValue(move, move_name(game, state, move), *self._read(value))
+                for move, value in zip(moves, values)
+            ]
+        solution.nodes, solution.seconds = self._engine.nodes - nodes, time.perf_counter() - started
+        return solution
+
+    def _switch(self, mode: str) -> None:
+        left = self._engine.deadline - time.perf_counter()
+        self._engine = Engine(self.game, mode, self.memory)
+        self._engine.deadline = time.perf_counter() + left
+
+    def _read(self, value: float | None) -> tuple[float | None, int | None]:
+        if value is None:
+            return None, None
+        if self._engine.mode == MARGINS:
+            return 0.5 * ((value > 0) + (value >= 0)), int(value)
+        return round((value + 1) / 2, 14), None
+
+    def _value(self, state: State, viewer: int) -> float:
+        try:
+            if self._engine.mode == MARGINS:
+                return self._margin(state, viewer)
+            return self._engine.value(state, viewer, _UNLIMITED, -1.0, 1.0).value
+        except Interrupted as stop:
+            if stop.status == RUNNING:
+                raise _Unsolved(f"not solved within {self.seconds:g} s") from None
+            if stop.status in (MET_CHANCE, NOT_A_DUEL) or self._engine.mode == MARGINS:
+                raise
+        return self._value_by_deepening(state, viewer)
+
+    def _margin(self, state: State, viewer: int) -> float:
+        """MTD(f): close in on the margin with tests of "at least this much?"."""
+        low, high, guess = -float(MARGIN_LIMIT), float(MARGIN_LIMIT), 0.0
+        while low < high:
+            test = guess + (guess == low)
+            guess = self._engine.value(state, viewer, _UNLIMITED, test - 1, test).value
+            low, high = (guess, high) if guess >= test else (low, guess)
+        return guess
+
+    def _value_by_deepening(self, state: State, viewer: int) -> float:
+        """For a game whose lines can go on for ever: a forced end is still a proof."""
+        engine, depth = self._engine, 1
+        while engine.mode == DUEL and not engine.has_met_chance and depth < max_plies(self.game):
+            try:
+                answer = engine.value(state, viewer, depth, -1.0, 1.0)
+            except Interrupted:
+                break
+            if not answer.is_guess:
+                return answer.value
+            depth = math.ceil(1.5 * depth)
+        raise _Unsolved(f"not solved: play can go on past max_plies ({max_plies(self.game):,})")
+
+
+def solve(
+    game: Any,
+    state: State = None,
+    *,
+    moves: str | None = None,
+    positions: Positions | None = None,
+    root_only: bool = False,
+    seconds: float = DEFAULT_SECONDS,
+    memory: float = DEFAULT_MEGABYTES,
+) -> Any:
+    """The exact value of a position and of its moves: a `Solution`, or a list for `positions`.
+
+    `seconds` limits each position, and `memory` (MB) the table.
+    """
+    game = load_game(game)
+    states = [each.state for each in load_positions(game, moves, positions, state)]
+    solver = ExactSolver(game, seconds, memory)
+    solutions = [solver.solve(each, root_only) for each in states]
+    return solutions[0] if positions is None else solutions

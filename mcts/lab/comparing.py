@@ -1,0 +1,243 @@
+"""`compare`: measures tree policies against exact answers."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcts.agents.tree_search import MCTS
+from mcts.arena.grids import expand
+from mcts.display.progress import progress_bar
+from mcts.display.showing import Shown
+from mcts.errors import InputError, require_int, require_number, unknown
+from mcts.exact.solving import ExactSolver
+from mcts.files import make_folder, write_csv
+from mcts.game import CHANCE, Game, is_over, move_name, reward_range
+from mcts.intervals import bounded_mean, proportion, unbounded_mean
+from mcts.lab import trials
+from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
+from mcts.policies.lucb import LUCB, Threshold
+from mcts.policies.stopping import BoundsStopping, ChernoffStopping
+from mcts.positions import Positions, load_positions
+from mcts.search.tree import MAX_VISITS
+from mcts.seeds import resolve_seed
+from mcts.specs.loading import as_list, distinct_names, load_agent, load_game, spec_of
+from mcts.workers.pool import Pool
+
+DEFAULT_MAX_SAMPLES = 100_000
+_STOPPING = {"chernoff": ChernoffStopping, "bounds": BoundsStopping}
+_MOST_LEAVES = 2500
+_SOLVE_SECONDS = 120.0
+
+
+@dataclass
+class Measurement:
+    """One policy at one budget, with 95% intervals. Regrets are in the game's own rewards."""
+
+    policy: str
+    budget: int | None
+    error: float
+    error_low: float
+    error_high: float
+    simple_regret: float
+    simple_regret_low: float
+    simple_regret_high: float
+    cumulative_regret: float
+    cumulative_regret_low: float
+    cumulative_regret_high: float
+    samples: float
+    samples_low: float
+    samples_high: float
+    capped: int  # runs that reached `max_samples` before they were sure
+    seconds_per_run: float
+    leaf_samples: dict[str, float]
+
+
+@dataclass
+class Comparison(Shown):
+    game: str
+    runs: int
+    confidence: float | None
+    seed: int
+    results: list[Measurement]
+    seconds: float
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def save(self, out: str | Path) -> None:
+        """Write results.csv, leaves.csv and the plots."""
+        from mcts.display.plots import save_comparison
+
+        folder = make_folder(out)
+        names = [each.name for each in fields(Measurement)][:-1]
+        rows = [[getattr(row, name) for name in names] for row in self.results]
+        write_csv(folder / "results.csv", names, rows)
+        leaves = [(r.policy, r.budget, *leaf) for r in self.results for leaf in r.leaf_samples.items()]
+        write_csv(folder / "leaves.csv", ("policy", "budget", "leaf", "samples"), leaves)
+        save_comparison(self, folder)
+
+
+def compare(
+    game: Any,
+    policies: Any,
+    *more_policies: Any,
+    budget: int | Iterable[int] | None = None,
+    runs: int = 1000,
+    confidence: float | None = None,
+    threshold: str = "proven",
+    stopping: str = "chernoff",
+    tolerance: float = 0.0,
+    max_samples: int = DEFAULT_MAX_SAMPLES,
+    fresh: bool = False,
+    moves: str | None = None,
+    positions: Positions | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """How often each policy misses the best move, and its regret, at each budget.
+
+    With `confidence` in place of a budget, each run samples until it is that sure of a move
+    within `tolerance` of the best, or reaches `max_samples`. `fresh` draws a tree for each run.
+    """
+    started, game, seed = time.perf_counter(), load_game(game), resolve_seed(seed)
+    require_int("runs", runs, 1, 10**9)
+    pool, budgets = Pool(workers, scheduler), _budgets(budget, confidence, max_samples)
+    agents = [load_agent(a) for given in as_list(policies, *more_policies) for a in expand(given)]
+    if not agents:
+        raise InputError("name at least one policy to compare")
+    names, sure = distinct_names(agents), None
+    searchers = [_searcher(agent, name, game) for agent, name in zip(agents, names)]
+    if confidence is not None:
+        sure = _confidence(game, confidence, threshold, stopping, tolerance)
+        searchers = [_with_threshold(agent, threshold, 1 - confidence) for agent in searchers]
+    states = [position.state for position in load_positions(game, moves, positions)]
+    if fresh:
+        if not hasattr(game, "fresh_state") or moves or positions:
+            raise InputError("fresh needs a generated tree from its root, such as maximin:depth=2")
+        states = [game.fresh_state(0)]
+    for agent in searchers:
+        agent.check_budget(max(len(game.legal_moves(state)) for state in states), budgets[0])
+    if out is not None:
+        make_folder(out)
+    solver = ExactSolver(game, _SOLVE_SECONDS)
+    problems = [solved_problem(solver, state) for state in states]
+    del solver
+    runs = -(-runs // len(problems)) * len(problems)
+    leaves = _leaf_names(game, problems[0]) if len(problems) == 1 and not fresh else []
+    shape = (len(leaves), max(map(len, leaves), default=0))
+    job = Trials(game, searchers, budgets, problems, fresh, sure, seed, runs, shape)
+    sums = _run(job, pool, progress)
+    results = [
+        _measurement(game, name, None if sure else samples, sums, (policy, index), runs, leaves)
+        for policy, name in enumerate(names)
+        for index, samples in enumerate(budgets)
+    ]
+    result = Comparison(spec_of(game), runs, confidence, seed, results, time.perf_counter() - started)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _budgets(budget: Any, confidence: float | None, max_samples: int) -> list[int]:
+    if (budget is None) == (confidence is None):
+        raise InputError("give either a budget or a confidence")
+    given = [max_samples] if budget is None else as_list(budget)
+    for each in given or [None]:
+        require_int("max_samples" if budget is None else "budget", each, 1, MAX_VISITS)
+    return sorted(set(map(int, given)))
+
+
+def _searcher(agent: Any, name: str, game: Game) -> MCTS:
+    agent = agent.for_game(game) if hasattr(agent, "for_game") else agent
+    if not isinstance(agent, MCTS):
+        raise InputError(f"compare measures tree policies and MCTS agents, and {name} is neither")
+    if agent.iterations or agent.seconds or hasattr(agent.final, "extra") or agent.threads > 1:
+        raise InputError(f"compare sets the budget: {name} cannot have its own, agree or threads")
+    agent.check_parts(game)
+    return agent
+
+
+def _confidence(game: Game, level: float, threshold: str, rule: str, tolerance: float) -> Confidence:
+    require_number("confidence", level, 1e-6, 1 - 1e-9)
+    low, high = reward_range(game)
+    require_number("tolerance", tolerance, 0, (high - low) / 2)
+    if getattr(game, "tree_depth", 3) > 2:
+        raise InputError("confidence needs a bandit or a two-level tree; give a budget instead")
+    if rule.lower() not in _STOPPING:
+        raise unknown("stopping rule", rule, _STOPPING)
+    scaled = tolerance / (high - low)
+    return Confidence(_STOPPING[rule.lower()], Threshold.named(threshold, 1 - level), scaled)
+
+
+def _with_threshold(agent: MCTS, threshold: str, delta: float) -> MCTS:
+    """A default LUCB samples by the threshold that stops it."""
+    if agent.batch > 1:
+        raise InputError("confidence needs one sample at a time, so batch must be 1")
+    return replace(agent, policy=LUCB(delta, threshold)) if agent.policy == LUCB() else agent
+
+
+def _leaf_names(game: Game, problem: Problem) -> list[list[str]]:
+    """For each move, its replies in a fixed tree, or else just itself."""
+    rows = []
+    for move in problem.moves:
+        name, after = move_name(game, problem.state, move), game.play(problem.state, move)
+        is_leaf = is_over(game, after) or game.player(after) == CHANCE
+        if getattr(game, "tree_depth", 1) == 1 or is_leaf:
+            rows.append([name])
+        else:
+            rows.append([f"{name} {move_name(game, after, each)}" for each in game.legal_moves(after)])
+    is_small = len(rows) * max(map(len, rows)) <= _MOST_LEAVES
+    return rows if is_small else [[move_name(game, problem.state, move)] for move in problem.moves]
+
+
+def _run(job: Trials, pool: Pool, progress: bool | None) -> Sums:
+    total = None
+    with progress_bar(job.runs, "run", progress) as bar:
+        for blocks in pool.results(job, range(-(-job.runs // job.block_size))):
+            for sums in blocks:
+                total = sums if total is None else total + sums
+            bar.update(min(len(blocks) * job.block_size, job.runs - bar.n))
+    assert total is not None
+    return total
+
+
+def _measurement(
+    game: Game,
+    name: str,
+    budget: int | None,
+    sums: Sums,
+    cell: tuple[int, int],
+    runs: int,
+    leaves: Sequence[Sequence[str]],
+) -> Measurement:
+    means = (sums.first[cell] / runs).tolist()
+    variances = (sums.second[cell] / runs - np.square(means)).tolist()
+    span = reward_range(game)[1] - reward_range(game)[0]
+
+    def moments(measure: int) -> tuple[int, float, float]:
+        return runs, means[measure], variances[measure]
+
+    worst = sums.widest_gap or 1.0
+    simple = bounded_mean(runs, means[trials.SIMPLE_REGRET] / worst, variances[trials.SIMPLE_REGRET] / worst**2)
+    return Measurement(
+        name,
+        budget,
+        *proportion(float(sums.first[cell][trials.ERROR]), runs),
+        *(span * worst * each for each in simple),
+        *(max(0.0, span * each) for each in unbounded_mean(*moments(trials.CUMULATIVE_REGRET))),
+        *(max(0.0, each) for each in unbounded_mean(*moments(trials.SAMPLES))),
+        capped=int(sums.first[cell][trials.CAPPED]),
+        seconds_per_run=float(sums.seconds[cell] / runs),
+        leaf_samples={
+            leaf: float(sums.visits[cell][row, column] / runs)
+            for row, names in enumerate(leaves)
+            for column, leaf in enumerate(names)
+        },
+    )

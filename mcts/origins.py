@@ -1,0 +1,49 @@
+"""Tells whose code a file holds: ours, an installed library's, or the user's."""
+
+import functools
+import site
+import sysconfig
+import traceback
+from pathlib import Path
+
+_HERE = Path(__file__).resolve().parent
+_OURS = (_HERE, _HERE.parent / "games")
+
+
+@functools.cache
+def is_ours(file: str) -> bool:
+    return any(map(Path(file).resolve().is_relative_to, _OURS))
+
+
+@functools.cache
+def is_users(file: str) -> bool:
+    if file.startswith(("<frozen", "<string")) or is_ours(file):
+        return False
+    folders = [sysconfig.get_path(name) for name in ("stdlib", "scripts")]
+    folders += [*site.getsitepackages(), site.getusersitepackages()]
+    return not any(Path(file).resolve().is_relative_to(Path(each).resolve()) for each in folders)
+
+
+def is_built_in(thing: object) -> bool:
+    """Whether an object's class comes with this package."""
+    return type(thing).__module__.partition(".")[0] in ("mcts", "games")
+
+
+def users_parts(thing: object) -> list[object]:
+    """The objects and functions in a game or agent that do not come with this package."""
+    if not is_built_in(thing):
+        return [thing]
+    values = [value for name, value in vars(thing).items() if not name.startswith("_")]
+    parts = [v for v in values if callable(v) or hasattr(v, "choose") or hasattr(v, "search")]
+    return [found for part in parts for found in users_parts(part)]
+
+
+def describe_fault(error: BaseException) -> str:
+    """An exception in one line, with the innermost place in the user's code that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [f"{each.filename}, line {each.lineno}: " for each in frames if is_users(each.filename)]
+    return f"{places[-1] if places else ''}{type(error).__name__}: {error}"
+
+
+def is_users_fault(error: BaseException) -> bool:
+    return any(is_users(frame.filename) for frame in traceback.extract_tb(error.__traceback__))

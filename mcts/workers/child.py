@@ -1,0 +1,73 @@
+"""A worker process: it runs one method of a job at a time, and signals that it is alive."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import Any, BinaryIO
+
+from mcts.errors import InputError
+from mcts.origins import describe_fault, is_users_fault
+from mcts.search import pacing
+
+_BEAT_SECONDS = 0.2
+
+
+class Line:
+    """The job's line to the process that supervises it."""
+
+    def __init__(self, pipe: BinaryIO) -> None:
+        self._pipe = pipe
+        self._last_beat = 0.0
+
+    def send(self, kind: str, content: Any) -> None:
+        self._pipe.write(pickle.dumps((kind, content)))
+        self._pipe.flush()
+
+    def expect(self, patience: float | None, note: Any = None) -> None:
+        """Say how long a silence may last from now on, and what to report if it lasts longer."""
+        self.send("expect", (patience, note))
+
+    def beat(self) -> None:
+        if (now := time.monotonic()) - self._last_beat > _BEAT_SECONDS:
+            self._last_beat = now
+            self.send("beat", None)
+
+
+def _receive(pipe: BinaryIO, requests: queue.SimpleQueue) -> None:
+    try:
+        while True:
+            requests.put(pickle.load(pipe))
+    finally:
+        os._exit(0)  # the supervisor is gone, even if the job hangs
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whatever the user's code prints or reads must not touch the pipes.
+    incoming, line = os.fdopen(os.dup(0), "rb"), Line(os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    requests: queue.SimpleQueue = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(incoming, requests), daemon=True).start()
+    pacing.on_slice = line.beat
+    job = None
+    while True:
+        content, method, arguments = requests.get()
+        try:
+            if content is not None:
+                job = pickle.loads(content)
+            if method:
+                line.send("result", getattr(job, method)(line, *arguments))
+        except InputError as error:
+            line.send("error", InputError(str(error)))
+        except Exception as error:
+            if is_users_fault(error):
+                line.send("error", InputError(describe_fault(error)))
+            else:
+                line.send("error", RuntimeError(f"a worker failed:\n{traceback.format_exc()}"))

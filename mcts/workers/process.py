@@ -1,0 +1,143 @@
+"""Starts, supervises and recycles worker processes.
+
+They are plain subprocesses, so scripts need no `__main__` guard and a Dask worker can own one.
+"""
+
+import atexit
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from mcts.workers.shipping import Parcel
+
+_POLL_SECONDS = 0.25
+_START = "import sys; sys.path[:] = sys.argv[1:]; from mcts.workers.child import main; main()"
+
+
+class WorkerLost(Exception):
+    """The process died, or was silent for too long and was killed."""
+
+    def __init__(self, hung: bool, note: Any, exit_code: int) -> None:
+        super().__init__("hung" if hung else f"died with exit code {exit_code}")
+        self.hung, self.note = hung, note
+
+
+def _surroundings() -> tuple:
+    return os.getcwd(), tuple(sys.path), dict(os.environ)
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.surroundings = _surroundings()
+        self.token: str | None = None  # of the job that the process holds
+        self.is_cancelled = False
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ},
+        )
+        self._messages: queue.SimpleQueue = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._messages.put(pickle.load(self._process.stdout))
+        self._messages.put(("gone", None))
+
+    def _send(self, *request: Any) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):  # `_listen` reports the death
+            self._process.stdin.write(pickle.dumps(request))
+            self._process.stdin.flush()
+
+    def call(self, parcel: Parcel, method: str, *arguments: Any) -> Any:
+        """Run `job.method(line, *arguments)` in the process."""
+        self._send(None if parcel.token == self.token else parcel.content, method, arguments)
+        self.token = parcel.token
+        patience, note, silence = None, None, 0.0
+        while True:
+            try:
+                kind, content = self._messages.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                # Counting polls, not clock time, forgives a machine that was suspended.
+                silence += _POLL_SECONDS
+                if patience is not None and silence > patience:
+                    raise WorkerLost(True, note, self.kill()) from None
+                continue
+            silence = 0.0
+            if kind == "expect":
+                patience, note = content
+            elif kind == "result":
+                return content
+            elif kind == "error":
+                self.token = None
+                raise content
+            elif kind == "gone":
+                exit_code = self.kill()
+                raise InterruptedError if self.is_cancelled else WorkerLost(False, note, exit_code)
+
+    def drop_job(self) -> None:
+        self.token = None
+        self._send(pickle.dumps(None), None, ())
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def kill(self) -> int:
+        self._process.kill()
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()  # type: ignore[union-attr]
+        return self._process.wait()
+
+
+_lock = threading.Lock()
+_idle: list[Worker] = []
+_busy: dict[Worker, str] = {}
+_cancelled: set[str] = set()
+
+
+@contextlib.contextmanager
+def borrowed_worker(parcel: Parcel) -> Iterator[Worker]:
+    with _lock:
+        if parcel.token in _cancelled:
+            raise InterruptedError
+        now = _surroundings()
+        for stale in [each for each in _idle if each.surroundings != now or not each.is_alive()]:
+            _idle.remove(stale)
+            stale.kill()
+        _idle.sort(key=lambda each: each.token == parcel.token)
+        worker = _idle.pop() if _idle else Worker()
+        _busy[worker] = parcel.token
+    try:
+        yield worker
+    finally:
+        with _lock:
+            del _busy[worker]
+            _idle.append(worker)
+
+
+def end_job(token: str) -> None:
+    """Stop the workers that are still on a job, and free its memory in the others."""
+    with _lock:
+        _cancelled.add(token)
+        for worker in [each for each, job in _busy.items() if job == token]:
+            worker.is_cancelled = True
+            worker.kill()
+        for worker in _idle:
+            if worker.token == token:
+                worker.drop_job()
+
+
+@atexit.register
+def _end_all() -> None:
+    for worker in [*_idle, *_busy]:
+        worker.kill()
