@@ -58,7 +58,9 @@ def _read(path: str) -> dict[str, list[tuple[float, float]]]:
         cells = dict(zip(names[start], row.cells))
         payout, probability = (number(cells.get(name, "")) for name in wanted[1:])
         if not cells.get("arm") or payout is None or probability is None:
-            raise InputError(f"{path}, line {row.line}: expected an arm, a payout and a probability")
+            raise InputError(
+                f"{path}, line {row.line}: expected an arm, a payout and a probability"
+            )
         arms.setdefault(f"{cells['arm'].lower()} in {path}", []).append((payout, probability))
     return arms
 
@@ -101,7 +103,9 @@ class Bandit:
         )
 
     def _given_arms(self) -> dict[Any, Any]:
-        given = [each for each in (self.means, self.arms, self.file, self.example) if each is not None]
+        given = [
+            each for each in (self.means, self.arms, self.file, self.example) if each is not None
+        ]
         if len(given) > 1:
             raise InputError("give only one of means, arms, file and example")
         if self.file is not None:

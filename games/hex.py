@@ -73,7 +73,12 @@ class Hex:
     def __post_init__(self) -> None:
         require_int("size", self.size, 2, 13)
         size, cells = self.size, range(self.size**2)
-        top_left_bottom_right = (cells[:size], cells[::size], cells[-size:], cells[size - 1 :: size])
+        top_left_bottom_right = (
+            cells[:size],
+            cells[::size],
+            cells[-size:],
+            cells[size - 1 :: size],
+        )
         object.__setattr__(self, "_board", _cells(cells))
         object.__setattr__(self, "_sides", tuple(map(_cells, top_left_bottom_right)))
 
@@ -123,7 +128,11 @@ class Hex:
     def render(self, state: State) -> str:
         first, second = (state[2], state[0]) if state[4] & 1 else (state[0], state[2])
         marks = [
-            "X" if _any(_common(first, _only(i))) else "O" if _any(_common(second, _only(i))) else "·"
+            "X"
+            if _any(_common(first, _only(i)))
+            else "O"
+            if _any(_common(second, _only(i)))
+            else "·"
             for i in range(self.size**2)
         ]
         rows = [

@@ -37,7 +37,9 @@ def _lay_out(means: Any) -> tuple[list[tuple[int, int, float]], int]:
             nodes.append((0, 0, float(subtree)))
             continue
         if not 1 <= len(subtree) <= MOST_BRANCHING or depth >= MOST_DEPTH:
-            raise InputError(f"{place} must hold 1 to {MOST_BRANCHING:,} moves, to depth {MOST_DEPTH}")
+            raise InputError(
+                f"{place} must hold 1 to {MOST_BRANCHING:,} moves, to depth {MOST_DEPTH}"
+            )
         nodes.append((len(queue), len(subtree), 0.0))
         queue += [(child, (*path, step)) for step, child in enumerate(subtree)]
     if depth == 0:

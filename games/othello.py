@@ -35,7 +35,9 @@ def _beyond_runs(mine: int, theirs: int, step: int) -> int:
 def _legal_cells(mine: int, theirs: int) -> int:
     inner = theirs & _INNER_COLUMNS
     straight = _beyond_runs(mine, inner, 1) | _beyond_runs(mine, theirs, 8)
-    return (straight | _beyond_runs(mine, inner, 7) | _beyond_runs(mine, inner, 9)) & ~(mine | theirs)
+    return (straight | _beyond_runs(mine, inner, 7) | _beyond_runs(mine, inner, 9)) & ~(
+        mine | theirs
+    )
 
 
 def _flips(disc: int, mine: int, theirs: int, step: int) -> int:
@@ -45,7 +47,11 @@ def _flips(disc: int, mine: int, theirs: int, step: int) -> int:
 
 
 def _beside(cells: int) -> int:
-    row = cells | shift_left(cells & 0x7F7F7F7F7F7F7F7F, 1) | shift_right(cells, 1) & 0x7F7F7F7F7F7F7F7F
+    row = (
+        cells
+        | shift_left(cells & 0x7F7F7F7F7F7F7F7F, 1)
+        | shift_right(cells, 1) & 0x7F7F7F7F7F7F7F7F
+    )
     return row | shift_left(row, 8) | shift_right(row, 8)
 
 

@@ -148,12 +148,18 @@ def parse_move(game: Game, state: State, text: str) -> Move:
 _NAME = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[^\s,;])+")
 
 
-def position_after(game: Game, moves: str | Iterable[str]) -> State:
-    """The state that the named moves lead to from the start."""
-    state = game.initial_state()
-    for number, name in enumerate(_NAME.findall(moves) if isinstance(moves, str) else moves, 1):
+def moves_named(game: Game, names: str | Iterable[str]) -> list[Move]:
+    """The moves with these names, played in turn from the start."""
+    state, moves = game.initial_state(), []
+    for number, name in enumerate(_NAME.findall(names) if isinstance(names, str) else names, 1):
         try:
-            state = game.play(state, parse_move(game, state, str(name)))
+            moves.append(parse_move(game, state, str(name)))
         except InputError as error:
             raise InputError(f"move {number}: {error}") from None
-    return state
+        state = game.play(state, moves[-1])
+    return moves
+
+
+def position_after(game: Game, names: str | Iterable[str]) -> State:
+    """The state that the named moves lead to from the start."""
+    return functools.reduce(game.play, moves_named(game, names), game.initial_state())

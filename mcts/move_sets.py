@@ -3,14 +3,14 @@
 from typing import Any, NamedTuple
 
 from mcts.bits import (
-    EACH_BYTE,
     BYTE_TOPS,
-    wrapping_add,
+    EACH_BYTE,
     has_fast_nth_bit,
     nth_bit,
     popcount,
     select,
     shift_right,
+    wrapping_add,
     wrapping_multiply,
 )
 from mcts.compile.marks import compiled, compiles_as
@@ -52,7 +52,10 @@ class _WideMoves(NamedTuple):
         one_word = popcount(self.low)
         two_words = one_word + popcount(self.middle)
         mask, start = select(rank < one_word, self.low, self.middle), select(rank < one_word, 0, 64)
-        mask, start = select(rank < two_words, mask, self.high), select(rank < two_words, start, 128)
+        mask, start = (
+            select(rank < two_words, mask, self.high),
+            select(rank < two_words, start, 128),
+        )
         skipped = select(rank < two_words, select(rank < one_word, 0, one_word), two_words)
         return start + nth_bit(mask, rank - skipped)
 

@@ -17,7 +17,7 @@ def is_ours(file: str) -> bool:
 
 @functools.cache
 def is_users(file: str) -> bool:
-    if file.startswith(("<frozen", "<string")) or is_ours(file):
+    if file.startswith(("<frozen", "<string")) or file.endswith(".pyx") or is_ours(file):
         return False
     folders = [sysconfig.get_path(name) for name in ("stdlib", "scripts")]
     folders += [*site.getsitepackages(), site.getusersitepackages()]
@@ -41,7 +41,9 @@ def users_parts(thing: object) -> list[object]:
 def describe_fault(error: BaseException) -> str:
     """An exception in one line, with the innermost place in the user's code that led to it."""
     frames = traceback.extract_tb(error.__traceback__)
-    places = [f"{each.filename}, line {each.lineno}: " for each in frames if is_users(each.filename)]
+    places = [
+        f"{each.filename}, line {each.lineno}: " for each in frames if is_users(each.filename)
+    ]
     return f"{places[-1] if places else ''}{type(error).__name__}: {error}"
 
 

@@ -1,19 +1,20 @@
 """The positions that a command works on: the start, one list of moves, or a file of them."""
 
 import csv
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from mcts.errors import InputError
 from mcts.files import read_text
-from mcts.game import Game, State, position_after, require_choice
+from mcts.game import Game, Move, State, moves_named, require_choice
 
 Positions = str | Path | Iterable[str]
 
 
 class Position(NamedTuple):
-    moves: str
+    history: Sequence[Move]
     state: State
 
 
@@ -25,7 +26,7 @@ def load_positions(
         raise InputError("give only one of a state, moves and positions")
     if state is not None:
         require_choice(game, state)
-        return [Position("", state)]
+        return [Position((), state)]
     if positions is None:
         return [_position(game, moves or "")]
     is_file = isinstance(positions, str | Path)
@@ -47,6 +48,7 @@ def load_positions(
 
 
 def _position(game: Game, moves: str) -> Position:
-    state = position_after(game, moves)
+    history = moves_named(game, moves)
+    state = functools.reduce(game.play, history, game.initial_state())
     require_choice(game, state)
-    return Position(moves, state)
+    return Position(history, state)

@@ -1,10 +1,11 @@
 """What a search found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from mcts.game import Move
+from mcts.display.showing import Shown
+from mcts.game import Move, State, move_name
 
 
 class MoveResult(NamedTuple):
@@ -17,8 +18,8 @@ class MoveResult(NamedTuple):
     replies: Sequence["MoveResult"] = ()  # filled to the depth that was asked for
 
 
-@dataclass(slots=True)
-class SearchResult:
+@dataclass
+class SearchResult(Shown):
     """The chosen move and its value in [0, 1] for the player to move (None if unknown)."""
 
     move: Move
@@ -33,8 +34,39 @@ class SearchResult:
     tree_bytes: int = 0
     memory_full: bool = False  # the tree stopped growing at its cap
     capped_playouts: int = 0  # stopped at the game's `max_plies` and scored as draws
+    game: Any = field(default=None, repr=False, compare=False)  # with `state`, to name the moves
+    state: State = field(default=None, repr=False, compare=False)
 
-    def _repr_html_(self) -> str:
-        from mcts.display.searches import search_html
+    def name(self, move: Move) -> str:
+        return move_name(self.game, self.state, move)
 
-        return search_html(self)
+    def line_names(self) -> list[str]:
+        names, state = [], self.state
+        for move in self.line:
+            names.append(move_name(self.game, state, move))
+            state = state if self.game is None else self.game.play(state, move)
+        return names
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _PLAIN_KEYS} | {
+            "move": self.name(self.move),
+            "line": self.line_names(),
+            "moves": _named(self.game, self.state, self.moves),
+        }
+
+    def plot(self, path: Any = None) -> Any:
+        """A matplotlib figure of the tree's top levels and principal line, saved if given a path."""
+        from mcts.display.tree_plot import plot_search
+
+        return plot_search(self, path)
+
+
+_PLAIN_KEYS = ["move", "value", "iterations", "seconds", "seed", "proven", "playouts", "tree_bytes", "memory_full", "capped_playouts"]
+
+
+def _named(game: Any, state: State, moves: Sequence[MoveResult]) -> list[dict[str, Any]]:
+    return [
+        {"move": move_name(game, state, move), "visits": visits, "value": value, "proven": proven}
+        | ({"replies": _named(game, game.play(state, move), replies)} if replies else {})
+        for move, visits, value, proven, replies in moves
+    ]

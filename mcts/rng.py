@@ -84,7 +84,7 @@ class Rng(NamedTuple):
                 beyond = -math.log(self.random()) / _TAIL
                 if -2 * math.log(self.random()) > beyond * beyond:
                     return math.copysign(_TAIL + beyond, x)
-        floor, roof = math.exp(-_WIDTHS[layer] ** 2 / 2), math.exp(-_WIDTHS[layer + 1] ** 2 / 2)
+        floor, roof = math.exp(-(_WIDTHS[layer] ** 2) / 2), math.exp(-(_WIDTHS[layer + 1] ** 2) / 2)
         if floor + self.random() * (roof - floor) < math.exp(-x * x / 2):
             return x
         radius = math.sqrt(-2 * math.log(self.random()))

@@ -64,7 +64,9 @@ class AlphaBeta(Agent):
         engine, started = self._engine(game), time.perf_counter()
         engine.forget()
         engine.deadline = started + (self.seconds or math.inf)
-        engine.node_limit = self.iterations or (math.inf if self.seconds or self.depth else DEFAULT_NODES)
+        engine.node_limit = self.iterations or (
+            math.inf if self.seconds or self.depth else DEFAULT_NODES
+        )
         order = random.Random(seed).sample(legal, len(legal))
         value, is_proven = self._deepen(engine, game, state, order)
         result = SearchResult(order[0], value, engine.nodes, proven=is_proven, line=order[:1])
@@ -74,6 +76,7 @@ class AlphaBeta(Agent):
             for move in legal
         ]
         result.seconds, result.seed = time.perf_counter() - started, seed
+        result.game, result.state = game, state
         _engines.keep(self, game, engine)
         return result
 

@@ -35,6 +35,14 @@ class Agent:
         """Choose a move, remembering nothing."""
         raise NotImplementedError
 
+    def search_turn(self, game: Game, turn: Turn) -> SearchResult:
+        """`search`, for callers that also know the moves so far."""
+        return self.search(game, turn.state, turn.seed)
+
+    def for_game(self, game: Game) -> "Agent":
+        """The agent that really plays this game: this one, unless it is a preset."""
+        return self
+
     def check(self, game: Game) -> None:
         """Raise InputError, with the reason, if this agent cannot play this game."""
 

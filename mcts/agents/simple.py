@@ -15,7 +15,9 @@ class RandomAgent(Agent):
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         moves, seed = require_choice(game, state), resolve_seed(seed)
-        return SearchResult(moves[derive_seed(seed) % len(moves)], seed=seed)
+        return SearchResult(
+            moves[derive_seed(seed) % len(moves)], seed=seed, game=game, state=state
+        )
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class UserAgent(Agent):
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         seed = resolve_seed(seed)
         answer = self.agent.search(game, state, seed=seed)
-        return answer if isinstance(answer, SearchResult) else SearchResult(answer, seed=seed)
+        result = answer if isinstance(answer, SearchResult) else SearchResult(answer)
+        result.seed, result.game, result.state = seed, game, state
+        return result
 
     def time_budget(self) -> float | None:
         return getattr(self.agent, "seconds", None)

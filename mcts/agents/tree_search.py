@@ -87,12 +87,20 @@ class MCTS(Agent):
         if self.parallel == "leaf" and self.batch > 1:
             raise InputError("parallel=leaf plays out one leaf at a time, so batch must be 1")
         if many_playouts and "amaf" in getattr(self.policy, "needs", ()):
-            raise InputError("grave learns from one playout an iteration; it has no leaf parallelism")
+            raise InputError(
+                "grave learns from one playout an iteration; it has no leaf parallelism"
+            )
         if self.evaluator is not None:
             if not callable(self.evaluator):
                 raise InputError(f"evaluator must be callable, not {self.evaluator!r}")
-            if many_playouts or self.cutoff is not None or self.playout != load_part(PLAYOUT, "random"):
-                raise InputError("an evaluator replaces playouts, so their settings cannot be given")
+            if (
+                many_playouts
+                or self.cutoff is not None
+                or self.playout != load_part(PLAYOUT, "random")
+            ):
+                raise InputError(
+                    "an evaluator replaces playouts, so their settings cannot be given"
+                )
         if hasattr(self.policy, "check_agent"):
             self.policy.check_agent(self)
 
@@ -119,8 +127,10 @@ class MCTS(Agent):
     def final_rule(self, game: Game) -> Any:
         if self.final is not None:
             return self.final
-        is_fixed_tree = hasattr(game, "tree_depth")
-        return load_part(FINAL, "maximin" if is_fixed_tree else getattr(self.policy, "final", "mean"))
+        default = getattr(self.policy, "final", "mean")
+        if hasattr(game, "tree_depth") and isinstance(default, str):
+            default = "maximin"
+        return load_part(FINAL, default)
 
     def check(self, game: Game) -> None:
         self.check_parts(game)
@@ -141,7 +151,9 @@ class MCTS(Agent):
             raise InputError(f"minimax needs two players, and {name} has {player_count(game)}")
         parts = (game, self.policy, self.playout)
         if self.parallel == "leaf" and self.threads > 1 and not all(map(is_compiled, parts)):
-            raise InputError("parallel=leaf with threads needs a compiled game and compiled policies")
+            raise InputError(
+                "parallel=leaf with threads needs a compiled game and compiled policies"
+            )
 
     def lanes(self, game: Game) -> int:
         budget = self.iteration_budget()
@@ -164,7 +176,9 @@ class MCTS(Agent):
         """
         quick_check(game)
         self.check_parts(game)
-        useful = LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
+        useful = (
+            LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
+        )
         fitting = LANES // (self.batch * self.playouts_per_thread())
         width = 1 if self.seconds or self.threads > 1 else min(slots, useful, fitting)
         return Searcher(self, game, slots, width, most, extra)
@@ -176,7 +190,7 @@ class MCTS(Agent):
         searcher.new_game(0)
         searcher.start([Turn(0, state, seed)])
         searcher.spend_budget(started)
-        result = searcher.result(moves)
+        result = searcher.result(state, moves)
         result.seconds, result.seed = time.perf_counter() - started, seed
         if result.tree_bytes < _KEPT_BYTES:
             _searchers.keep(self, game, searcher)

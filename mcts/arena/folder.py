@@ -109,8 +109,9 @@ def require_same(path: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> 
         if stored[key] != wanted[key]:
             raise refuse(f"its {key} is {stored[key]}, not {wanted[key]}")
     # Code is compared as bytecode, which is comparable only under one version of Python.
-    same_python = stored["versions"][0]["python"].split(".")[:2] == (
-        wanted["versions"][0]["python"].split(".")[:2]
+    same_python = (
+        stored["versions"][0]["python"].split(".")[:2]
+        == (wanted["versions"][0]["python"].split(".")[:2])
     )
     for group in ("games", "agents"):
         before, now = ([each["name"] for each in side[group]] for side in (stored, wanted))

@@ -19,7 +19,9 @@ def grid(spec: str, **settings: Any) -> list[str]:
     varied = {key: values for key, values in settings.items() if isinstance(values, list)}
     count = math.prod(map(len, varied.values()))
     if not 1 <= count <= MOST_COMBINATIONS:
-        raise InputError(f"a grid must have 1 to {MOST_COMBINATIONS:,} agents; {spec}'s has {count:,}")
+        raise InputError(
+            f"a grid must have 1 to {MOST_COMBINATIONS:,} agents; {spec}'s has {count:,}"
+        )
     specs = []
     for values in itertools.product(*varied.values()):
         chosen = settings | dict(zip(varied, values))

@@ -46,7 +46,7 @@ class LiveGame:
     def __init__(self, job: "GamesJob", fixture: Fixture) -> None:
         self.fixture, self.game = fixture, job.games[fixture.game]
         # The arena checks moves itself.
-        play = type(self.game).play
+        play = getattr(type(self.game), "play", None)
         self._play: Callable[..., Any] = getattr(play, "native_form", None) or _ordinary_play
         self._max_plies = max_plies(self.game)
         self._seed = derive_seed(job.seed, "game", fixture.number) >> 1

@@ -38,4 +38,6 @@ def _play_alone(parcel: Parcel, index: int) -> Record:
             deaths.update([place, seat])
             if deaths[place] == 3 or deaths[seat] == 8:
                 return forfeited(record, seat, "crash", f"its worker {loss}")
-    raise InputError(f"workers died {MOST_LOSSES} times over game {index + 1}, with no agent to blame")
+    raise InputError(
+        f"workers died {MOST_LOSSES} times over game {index + 1}, with no agent to blame"
+    )

@@ -98,7 +98,9 @@ def write_report(folder: RunFolder, board: Scoreboard) -> None:
             for part in parts
             for row in getattr(part, name)
         ]
-        write_csv(folder.path / f"{name}.csv", ["game", *(each.name for each in fields(kind))], rows)
+        write_csv(
+            folder.path / f"{name}.csv", ["game", *(each.name for each in fields(kind))], rows
+        )
 
 
 def save_boards(folder: RunFolder, games: Mapping[str, Any]) -> None:

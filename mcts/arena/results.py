@@ -49,6 +49,7 @@ class TournamentResult(Shown):
     distinct_games: int
     capped_games: int
     forfeits: int
+    forfeit_details: dict[str, str]  # what happened in each agent's first forfeit
     iterations: int
     standings: list[Standing]
     crosstable: list[Meeting]
@@ -80,6 +81,7 @@ class MatchResult(Shown):
     distinct_games: int
     capped_games: int
     forfeits: dict[str, dict[str, int]]
+    forfeit_details: dict[str, str]  # what happened in each agent's first forfeit
     iterations: int
     seed: int
     seconds: float = 0.0
@@ -119,7 +121,10 @@ def _standings(settings: dict[str, Any], tally: Tally, games: Sequence[int]) -> 
     for agent, below in zip(order, [*order[1:], None]):
         work = [tally.agents[game][agent] for game in games]
         searches = max(sum(each.searches for each in work), 1)
-        iterations, seconds = sum(each.iterations for each in work), sum(each.seconds for each in work)
+        iterations, seconds = (
+            sum(each.iterations for each in work),
+            sum(each.seconds for each in work),
+        )
         standings.append(
             Standing(
                 names[agent],
@@ -141,6 +146,7 @@ def _standings(settings: dict[str, Any], tally: Tally, games: Sequence[int]) -> 
         distinct_games=sum(tally.distinct_games[game] for game in games),
         capped_games=sum(tally.capped[game] for game in games),
         forfeits=sum(sum(standing.forfeits.values()) for standing in standings),
+        forfeit_details=_forfeit_details(names, tally, games),
         iterations=sum(each.iterations for game in games for each in tally.agents[game]),
         standings=standings,
         crosstable=[
@@ -151,11 +157,18 @@ def _standings(settings: dict[str, Any], tally: Tally, games: Sequence[int]) -> 
     )
 
 
+def _forfeit_details(names: list[str], tally: Tally, games: Sequence[int]) -> dict[str, str]:
+    pairs = [pair for game in reversed(games) for pair in zip(names, tally.agents[game])]
+    return {name: each.first_forfeit for name, each in pairs if each.first_forfeit}
+
+
 def _add(totals: list[Any], more: Sequence[Any]) -> None:
     totals[:] = [total + extra for total, extra in zip(totals, more)]
 
 
-def match_result(settings: dict[str, Any], tally: Tally, test: SequentialTest | None) -> MatchResult:
+def match_result(
+    settings: dict[str, Any], tally: Tally, test: SequentialTest | None
+) -> MatchResult:
     table, names = tally.tables[0], [agent["name"] for agent in settings["agents"]]
     units, mean, variance = moments(table.scores())
     # Pairs that repeat each other's moves add no certainty.
@@ -177,10 +190,14 @@ def match_result(settings: dict[str, Any], tally: Tally, test: SequentialTest | 
         superiority=superiority(table.distinct_units, mean, variance),
         distinct_games=tally.distinct_games[0],
         capped_games=tally.capped[0],
-        forfeits={n: dict(each.forfeits) for n, each in zip(names, tally.agents[0]) if each.forfeits},
+        forfeits={
+            n: dict(each.forfeits) for n, each in zip(names, tally.agents[0]) if each.forfeits
+        },
+        forfeit_details=_forfeit_details(names, tally, [0]),
         iterations=sum(each.iterations for each in tally.agents[0]),
         seed=settings["seed"],
         sprt=None
         if test is None
-        else asdict(test.sprt) | {"verdict": test.verdict, "llr": test.ratio, "bounds": test.sprt.bounds},
+        else asdict(test.sprt)
+        | {"verdict": test.verdict, "llr": test.ratio, "bounds": test.sprt.bounds},
     )

@@ -171,11 +171,15 @@ class _Run:
 
     def _open(self, folder: RunFolder, keeps_seed: bool) -> None:
         settings = self.settings
-        for entry, thing in zip(settings["games"] + settings["agents"], [*self.games, *self.agents]):
+        for entry, thing in zip(
+            settings["games"] + settings["agents"], [*self.games, *self.agents]
+        ):
             entry["code"] = identity.code_digest(thing)
         for entry, game in zip(settings["games"], self.games):
             entry["behaviour"] = identity.behaviour_digest(game)
-        versions = {name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")}
+        versions = {
+            name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")
+        }
         settings["versions"] = [versions | {"python": platform.python_version()}]
         if folder.has_run():
             stored = folder.settings()
@@ -205,7 +209,10 @@ class _Run:
             self.timeout,
         )
         batches = pool.results(job, missing, play_batch)
-        with contextlib.closing(batches), progress_bar(total, "game", progress, missing.start) as bar:
+        with (
+            contextlib.closing(batches),
+            progress_bar(total, "game", progress, missing.start) as bar,
+        ):
             for records in batches:
                 taken = board.take(records)
                 if folder:

@@ -26,6 +26,7 @@ class AgentTally:
     iterations: int = 0
     seconds: float = 0.0
     forfeits: collections.Counter = field(default_factory=collections.Counter)
+    first_forfeit: str = ""
 
 
 class TableTally:
@@ -121,6 +122,9 @@ class Tally:
             tally.seconds += record["seconds"][seat]
             if record["forfeit"] == seat:
                 tally.forfeits[record["end"]] += 1
+                tally.first_forfeit = (
+                    tally.first_forfeit or f"game {record['number']}, {record['detail']}"
+                )
 
     def count_distinct(self) -> None:
         """Fill in `distinct_games`, and each table's `distinct_units`."""

@@ -49,7 +49,9 @@ def _options(content: dict[str, Any], folder: Path) -> dict[str, Any]:
     shared = dict(_flattened(options.pop("each", {})))
     return options | {
         "game": [_located(str(game), folder) for game in games],
-        "agents": [agent for entry in options["agents"] for agent in _agents(entry, shared, folder)],
+        "agents": [
+            agent for entry in options["agents"] for agent in _agents(entry, shared, folder)
+        ],
     }
 
 
@@ -57,7 +59,9 @@ def _agents(entry: Any, shared: dict[str, Any], folder: Path) -> Iterator[Any]:
     settings = dict(_flattened(entry)) if isinstance(entry, dict) else {"spec": entry}
     spec = settings.pop("spec", None)
     if not isinstance(spec, str):
-        raise InputError(f'an agent needs a spec, as in spec = "uct"; this one has {list(settings)}')
+        raise InputError(
+            f'an agent needs a spec, as in spec = "uct"; this one has {list(settings)}'
+        )
     inherited = {key: value for key, value in shared.items() if key not in parse(spec).settings}
     # A name may hold commas, which a spec cannot.
     name = settings.pop("name", None)

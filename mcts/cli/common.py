@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -21,6 +22,16 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
 Out = Annotated[str | None, typer.Option(metavar="DIR", help="A folder to write the results to.")]
+
+
+def show(result: Any, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_json())
+        return
+    from rich.console import Console
+
+    # In a file or a pipe, nothing has to be folded to fit.
+    Console(width=None if sys.stdout.isatty() else 200).print(result)
 
 
 def print_json(data: Any) -> None:

@@ -1,11 +1,12 @@
 """The `mcts` command. Each command imports what it needs when it runs, so help is instant."""
 
+import os
 import sys
-import traceback
-from pathlib import Path
+from collections.abc import Callable
 
 import typer
 
+from mcts.cli import arena, lab, positions
 from mcts.errors import InputError
 
 app = typer.Typer(
@@ -17,7 +18,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-COMMANDS = ()
+COMMANDS: tuple[Callable[..., None], ...] = (
+    arena.match,
+    arena.tournament,
+    lab.compare,
+    positions.analyse,
+    positions.solve,
+    arena.play,
+    arena.report,
+    arena.replay,
+    lab.tune,
+    lab.profile,
+    positions.check,
+    positions.list_command,
+)
 for command in COMMANDS:
     app.command(command.__name__.removesuffix("_command"))(command)
 
@@ -27,6 +41,8 @@ def main() -> None:
         sys.exit(app(standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         message = _explain(error)
         if message is None:
@@ -42,10 +58,6 @@ def _explain(error: Exception) -> str | None:
         return message if message.startswith("Usage:") else f"error: {message}"
     if isinstance(error, InputError | OSError):
         return f"error: {error}"
-    ours = (Path(__file__).parents[1], Path(__file__).parents[2] / "games")
-    libraries = (sys.prefix, sys.base_prefix)
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        path = Path(frame.filename)
-        if path.is_file() and not any(map(path.is_relative_to, (*ours, *libraries))):
-            return f"error: {path}, line {frame.lineno}: {type(error).__name__}: {error}"
-    return None
+    from mcts.origins import describe_fault, is_users_fault
+
+    return f"error: {describe_fault(error)}" if is_users_fault(error) else None

@@ -8,7 +8,6 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import overload
 
 
-
 def _range_item(moves: range, rank: int) -> int:
     return moves.start + rank * moves.step
 

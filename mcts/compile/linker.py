@@ -29,7 +29,10 @@ def build(
     _forget_if_stale(fingerprint)
     needs_gil = any(contains(layout, "held", "object") for layout in layouts)
     result = functions.compile_entry(function, tuple(map(numba_type, layouts)), needs_gil)
-    entry, environment = result.fndesc.llvm_cpython_wrapper_name, context.get_env_name(result.fndesc)
+    entry, environment = (
+        result.fndesc.llvm_cpython_wrapper_name,
+        context.get_env_name(result.fndesc),
+    )
 
     module = _link(result.library)
     for symbol in (*module.functions, *module.global_variables):

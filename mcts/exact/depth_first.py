@@ -62,7 +62,9 @@ class DepthFirst:
     progress: Any
 
 
-def begin(search: DepthFirst, state: State, viewer: int, depth: int, alpha: float, beta: float) -> None:
+def begin(
+    search: DepthFirst, state: State, viewer: int, depth: int, alpha: float, beta: float
+) -> None:
     """Set up the search of a state, in a window of the viewer's. Frame 0 receives the answer."""
     top, progress = search.frames[0], search.progress[0]
     top.owner, top.is_chance, top.depth, top.alpha, top.beta = viewer, 0, depth + 1, alpha, beta
@@ -103,7 +105,10 @@ def _visit(search: DepthFirst, state: State) -> None:
     else:
         _inherit_window(search, parent, frame, search.rules.player(state))
         if not _is_known(search, frame, state):
-            if progress.top + 2 == search.frame_count or parent.end + len(moves) > search.option_count:
+            if (
+                progress.top + 2 == search.frame_count
+                or parent.end + len(moves) > search.option_count
+            ):
                 progress.status = TOO_DEEP
                 return
             frame.first = frame.next = frame.end = parent.end
@@ -118,7 +123,10 @@ def _score_end(search: DepthFirst, frame: Any, state: State) -> None:
     rules = search.rules
     if search.by_margin:
         frame.value = rules.game.score(state, frame.owner)
-        if abs(frame.value) >= MARGIN_LIMIT or rules.game.score(state, 1 - frame.owner) != -frame.value:
+        if (
+            abs(frame.value) >= MARGIN_LIMIT
+            or rules.game.score(state, 1 - frame.owner) != -frame.value
+        ):
             search.progress[0].status = NOT_A_DUEL
         return
     for player in range(rules.players):
@@ -228,7 +236,10 @@ def _take_option(search: DepthFirst, frame: Any) -> int:
     """Move the most promising untried option to the front; of equals, the last."""
     options, best, top = search.options, frame.next, -1.0
     for index in range(frame.next, frame.end):
-        best, top = select(options[index].order >= top, index, best), larger(options[index].order, top)
+        best, top = (
+            select(options[index].order >= top, index, best),
+            larger(options[index].order, top),
+        )
     chosen, front = options[best], options[frame.next]
     move, rank = chosen.move, chosen.rank
     chosen.move, chosen.rank, chosen.order = front.move, front.rank, front.order
@@ -251,7 +262,9 @@ def _absorb(search: DepthFirst, parent: Any, frame: Any) -> None:
         parent.guessed |= frame.guessed
         return
     # A refutation stands alone, whatever was guessed about the moves before it.
-    parent.guessed = frame.guessed if parent.value >= parent.beta else parent.guessed | frame.guessed
+    parent.guessed = (
+        frame.guessed if parent.value >= parent.beta else parent.guessed | frame.guessed
+    )
     if not search.is_duel:
         for player in range(search.rules.players):
             share = option.order * frame.outcome[player] + parent.outcome[player]

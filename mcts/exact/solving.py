@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -70,7 +71,9 @@ class ExactSolver:
         self.game, self.seconds, self.memory = game, seconds, memory
         players = player_count(game)
         has_margins = players == 2 and hasattr(game, "score")
-        self._engine = Engine(game, MARGINS if has_margins else DUEL if players <= 2 else MAX_N, memory)
+        self._engine = Engine(
+            game, MARGINS if has_margins else DUEL if players <= 2 else MAX_N, memory
+        )
 
     def solve(self, state: State, root_only: bool = False) -> Solution:
         game, started = self.game, time.perf_counter()
@@ -161,8 +164,21 @@ def solve(
 
     `seconds` limits each position, and `memory` (MB) the table.
     """
+    found = list(solutions(game, state, moves, positions, root_only, seconds, memory))
+    return found[0] if positions is None else found
+
+
+def solutions(
+    game: Any,
+    state: State,
+    moves: Any,
+    positions: Any,
+    root_only: bool,
+    seconds: float,
+    memory: float,
+) -> Iterator[Solution]:
     game = load_game(game)
-    states = [each.state for each in load_positions(game, moves, positions, state)]
+    quick_check(game)
+    wanted = load_positions(game, moves, positions, state)
     solver = ExactSolver(game, seconds, memory)
-    solutions = [solver.solve(each, root_only) for each in states]
-    return solutions[0] if positions is None else solutions
+    return (solver.solve(position.state, root_only) for position in wanted)

@@ -41,5 +41,8 @@ class Table:
         chosen, least = first, 256
         for index in range(first, first + WAYS):
             worth = select(self.entries[index].check == check, -1, self.entries[index].work)
-            chosen, least = select(worth < least, index, chosen), select(worth < least, worth, least)
+            chosen, least = (
+                select(worth < least, index, chosen),
+                select(worth < least, worth, least),
+            )
         return self.entries[chosen]

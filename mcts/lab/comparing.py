@@ -76,7 +76,9 @@ class Comparison(Shown):
         names = [each.name for each in fields(Measurement)][:-1]
         rows = [[getattr(row, name) for name in names] for row in self.results]
         write_csv(folder / "results.csv", names, rows)
-        leaves = [(r.policy, r.budget, *leaf) for r in self.results for leaf in r.leaf_samples.items()]
+        leaves = [
+            (r.policy, r.budget, *leaf) for r in self.results for leaf in r.leaf_samples.items()
+        ]
         write_csv(folder / "leaves.csv", ("policy", "budget", "leaf", "samples"), leaves)
         save_comparison(self, folder)
 
@@ -139,7 +141,9 @@ def compare(
         for policy, name in enumerate(names)
         for index, samples in enumerate(budgets)
     ]
-    result = Comparison(spec_of(game), runs, confidence, seed, results, time.perf_counter() - started)
+    result = Comparison(
+        spec_of(game), runs, confidence, seed, results, time.perf_counter() - started
+    )
     if out is not None:
         result.save(out)
     return result
@@ -155,7 +159,7 @@ def _budgets(budget: Any, confidence: float | None, max_samples: int) -> list[in
 
 
 def _searcher(agent: Any, name: str, game: Game) -> MCTS:
-    agent = agent.for_game(game) if hasattr(agent, "for_game") else agent
+    agent = agent.for_game(game)
     if not isinstance(agent, MCTS):
         raise InputError(f"compare measures tree policies and MCTS agents, and {name} is neither")
     if agent.iterations or agent.seconds or hasattr(agent.final, "extra") or agent.threads > 1:
@@ -164,7 +168,9 @@ def _searcher(agent: Any, name: str, game: Game) -> MCTS:
     return agent
 
 
-def _confidence(game: Game, level: float, threshold: str, rule: str, tolerance: float) -> Confidence:
+def _confidence(
+    game: Game, level: float, threshold: str, rule: str, tolerance: float
+) -> Confidence:
     require_number("confidence", level, 1e-6, 1 - 1e-9)
     low, high = reward_range(game)
     require_number("tolerance", tolerance, 0, (high - low) / 2)
@@ -192,7 +198,9 @@ def _leaf_names(game: Game, problem: Problem) -> list[list[str]]:
         if getattr(game, "tree_depth", 1) == 1 or is_leaf:
             rows.append([name])
         else:
-            rows.append([f"{name} {move_name(game, after, each)}" for each in game.legal_moves(after)])
+            rows.append(
+                [f"{name} {move_name(game, after, each)}" for each in game.legal_moves(after)]
+            )
     is_small = len(rows) * max(map(len, rows)) <= _MOST_LEAVES
     return rows if is_small else [[move_name(game, problem.state, move)] for move in problem.moves]
 
@@ -225,7 +233,9 @@ def _measurement(
         return runs, means[measure], variances[measure]
 
     worst = sums.widest_gap or 1.0
-    simple = bounded_mean(runs, means[trials.SIMPLE_REGRET] / worst, variances[trials.SIMPLE_REGRET] / worst**2)
+    simple = bounded_mean(
+        runs, means[trials.SIMPLE_REGRET] / worst, variances[trials.SIMPLE_REGRET] / worst**2
+    )
     return Measurement(
         name,
         budget,

@@ -33,7 +33,9 @@ class Problem(NamedTuple):
 def solved_problem(solver: ExactSolver, state: State) -> Problem:
     solution = solver.solve(state)
     if not solution.solved:
-        raise InputError(f"compare needs the exact value of each move, but this was {solution.reason}")
+        raise InputError(
+            f"compare needs the exact value of each move, but this was {solution.reason}"
+        )
     moves, _, values, _ = zip(*solution.moves)
     return Problem(state, moves, values)
 
@@ -161,7 +163,9 @@ class Trials:
         if self.leaf_shape[1] == 1:
             return measures, visits.sum(axis=0)[rows, None]
         if "position" in slots.dtype.names:
-            moves = np.where(slots["position"][moves], roots[:, None] + slots["position"][moves], moves)
+            moves = np.where(
+                slots["position"][moves], roots[:, None] + slots["position"][moves], moves
+            )
         replies, is_reply = _children(slots, roots[:, None], moves, self.leaf_shape[1])
         counts = slots["visits"][replies] * is_reply
         counts[:, :, 0] += visits * ~is_reply[:, :, 0]  # a move without replies is itself a leaf

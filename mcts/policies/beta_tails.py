@@ -59,8 +59,12 @@ def upset_winner(a: np.ndarray, b: np.ndarray, leader: int, rng: Rng) -> int:
     tilts, weights, top = np.empty(len(a)), np.empty(len(a)), -math.inf
     for arm in range(len(a)):
         size, leader_size = a[arm] + b[arm], a[leader] + b[leader]
-        tilts[arm] = tilt = larger(0.0, (a[leader] * size - a[arm] * leader_size) / (size + leader_size))
-        weight = _log_tilt_weight(a[arm], b[arm], tilt) + _log_tilt_weight(a[leader], b[leader], -tilt)
+        tilts[arm] = tilt = larger(
+            0.0, (a[leader] * size - a[arm] * leader_size) / (size + leader_size)
+        )
+        weight = _log_tilt_weight(a[arm], b[arm], tilt) + _log_tilt_weight(
+            a[leader], b[leader], -tilt
+        )
         weights[arm] = -math.inf if arm == leader else weight
         top = larger(top, weights[arm])
     total = 0.0

@@ -132,7 +132,10 @@ class BackedUpBounds:
             mean = low = high = 0.0
             for child in node.children:
                 mean = larger(mean, estimate(child))
-                low, high = larger(low, lowest(child, threshold)), larger(high, utmost(child, threshold))
+                low, high = (
+                    larger(low, lowest(child, threshold)),
+                    larger(high, utmost(child, threshold)),
+                )
             if node.player != lane.path[depth].mover:
                 mean, low, high = 1 - mean, 1 - high, 1 - low
             node.row.backed_mean, node.row.backed_low = mean, low

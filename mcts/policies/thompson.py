@@ -60,9 +60,7 @@ class Lookahead:
     def of(plies: int) -> Any:
         return Lookahead(Lookahead.of(plies - 1)) if plies else None
 
-    def best_line(
-        self, policy: Any, node: Node, rng: Rng, enough: float
-    ) -> tuple[float, int]:
+    def best_line(self, policy: Any, node: Node, rng: Rng, enough: float) -> tuple[float, int]:
         """The value of the best line, for who moves at `node`, and that line.
 
         A value of `enough` ends the drawing, since the level
@@ -142,7 +140,9 @@ class MaximinTTTS(MaximinTS):
         first = second = (-1.0, _EMPTY_LINE)
         for rank in range(len(children)):
             if not children[rank].is_lost:
-                value, rest = self._lookahead.drawn(self, node.player, children[rank], rng, second[0])
+                value, rest = self._lookahead.drawn(
+                    self, node.player, children[rank], rng, second[0]
+                )
                 drawn = value, rest * len(children) + rank
                 second = select(value > first[0], first, select(value > second[0], drawn, second))
                 first = select(value > first[0], drawn, first)

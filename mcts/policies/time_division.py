@@ -6,7 +6,8 @@ from typing import Any
 from mcts.compile.marks import Static, compiled, is_compiled
 from mcts.errors import InputError, require_int
 from mcts.game import Game
-from mcts.policies.thompson import Thompson
+from mcts.policies.choosing import as_seen_by, highest
+from mcts.policies.final_moves import BestMaximin, BestMean
 from mcts.rng import Rng
 from mcts.search.tree import Node
 from mcts.specs.loading import load_part
@@ -24,6 +25,28 @@ class Finalists:
 
 @compiled
 @dataclass(frozen=True)
+class BestFinalist(BestMaximin):
+    """The move whose finalist has the best posterior mean, as Algorithm 5 recommends."""
+
+    def choose(self, node: Node, rng: Any) -> Node:
+        if node.row.finalists == 0:  # each move's finalist would be its worst reply now
+            return highest(self, node, node.player)
+        best, top = 0, -1.0
+        finalists = Node(node.tree, node.row.finalists, 0).children
+        for rank in range(len(finalists)):
+            move, reply = node.children[rank], finalists[rank].move
+            value = move.posterior_mean
+            if reply:
+                value = as_seen_by(
+                    Node(node.tree, reply, 0).posterior_mean, move.player, node.player
+                )
+            if value > top:
+                best, top = rank, value
+        return node.children[best]
+
+
+@compiled
+@dataclass(frozen=True)
 class TimeDivision:
     """Each move gets `child` samples to find its worst reply; the rest compares those replies.
 
@@ -34,7 +57,7 @@ class TimeDivision:
     policy: Any = "thompson"
 
     tree_depth = 2
-    final = "maximin"
+    final = BestFinalist()
 
     def __post_init__(self) -> None:
         require_int("child", self.child, 0, 10**9)
@@ -42,7 +65,9 @@ class TimeDivision:
         needs = getattr(sampler, "needs", ())
         if not is_compiled(sampler) or "amaf" in needs or isinstance(sampler, TimeDivision):
             raise InputError("time-division needs a compiled sampler other than grave or itself")
-        vars(self).update(policy=sampler, _by_draw=Thompson(), _has_squares=Static("squares" in needs))
+        vars(self).update(
+            policy=sampler, _by_mean=BestMean(), _has_squares=Static("squares" in needs)
+        )
 
     @property
     def needs(self) -> tuple[Any, ...]:
@@ -92,7 +117,7 @@ class TimeDivision:
             move, finalist = moves[rank], finalists.children[rank]
             reply = finalist.move
             if is_new and move.has_choice:
-                reply = self._by_draw.choose(move, rng).slot  # type: ignore[attr-defined]
+                reply = self._by_mean.choose(move, rng).slot  # type: ignore[attr-defined]
             root.tree.slots[finalist.slot] = root.tree.slots[reply or move.slot]
             row = finalist.row
             row.move, row.width = reply, 0

@@ -75,7 +75,9 @@ class TTGTS(TopTwo):
 
     def challenger(self, node: Node, leader: Node, rng: Rng) -> Node:
         a, b = self.all_shapes(node)
-        return node.children[gibbs_winner(a, b, leader.slot - node.children.first, self.sweeps, rng)]
+        return node.children[
+            gibbs_winner(a, b, leader.slot - node.children.first, self.sweeps, rng)
+        ]
 
 
 @compiled

@@ -20,7 +20,7 @@ class AnytimeSearch:
 
     def __init__(self, searcher: Searcher, state: State, seed: int | None) -> None:
         self._searcher, self.seed, self.seconds = searcher, resolve_seed(seed), 0.0
-        self._moves = require_choice(searcher.game, state)
+        self._state, self._moves = state, require_choice(searcher.game, state)
         searcher.start([Turn(0, state, self.seed)])
         searcher.run(0)
 
@@ -43,7 +43,7 @@ class AnytimeSearch:
     def result(self, depth: int = 1) -> SearchResult:
         """What has been found so far, with `replies` filled in to this many plies."""
         require_int("depth", depth, 1, 100)
-        result = self._searcher.result(self._moves)
+        result = self._searcher.result(self._state, self._moves)
         result.seconds, result.seed = self.seconds, self.seed
         if depth > 1:
             replies = {move.move: move.replies for move in self._below(self.root, depth, 0)}

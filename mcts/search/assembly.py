@@ -196,7 +196,9 @@ class Assembly:
             # Spare lanes are played too, so they must hold real states.
             words = np.array(self.game.initial_state(), np.int64)
             columns.memory[:] = np.repeat(words, columns.count)
-            vectors = VectorLanes(columns, zeros(LANES, STREAM), zeros(LANES, MOVE), zeros(LANES, np.int32))
+            vectors = VectorLanes(
+                columns, zeros(LANES, STREAM), zeros(LANES, MOVE), zeros(LANES, np.int32)
+            )
         in_team = agent.parallel == "leaf" and agent.threads > 1
         return Playouts(
             policy,

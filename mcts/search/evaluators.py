@@ -71,7 +71,9 @@ class BatchCaller:
         self.lanes["open"][waiting] = 0
         if priors is not None and "prior" in self.forest.slots.dtype.names:
             if len(priors) != len(states):
-                raise InputError(f"the evaluator gave {len(priors)} priors for {len(states)} states")
+                raise InputError(
+                    f"the evaluator gave {len(priors)} priors for {len(states)} states"
+                )
             for number, state, weights in zip(waiting.tolist(), states, priors):
                 self._store_priors(number, state, weights)
         return 0
@@ -79,7 +81,9 @@ class BatchCaller:
     def _rewards(self, states: list[State], values: Any) -> np.ndarray:
         values, players = np.asarray(values, float), player_count(self.game)
         if not np.all((values >= 0) & (values <= 1)):
-            raise InputError("an evaluator's values must be in [0, 1]; for [-1, 1], use (v + 1) / 2")
+            raise InputError(
+                "an evaluator's values must be in [0, 1]; for [-1, 1], use (v + 1) / 2"
+            )
         if values.shape == (len(states), players):
             return values
         if values.shape not in ((len(states),), (len(states), 1)):

@@ -62,7 +62,11 @@ def open_roots(search: Search, lanes: int) -> None:
         rank, node, position = 0, root, state
         while True:
             expand(lane, node, position)
-            if search.tree_depth < 2 or rank == len(root.children) or root.tree.shape.transpositions:
+            if (
+                search.tree_depth < 2
+                or rank == len(root.children)
+                or root.tree.shape.transpositions
+            ):
                 break
             node = root.children[rank]
             position = search.rules.game.play(state, node.move)

@@ -13,7 +13,7 @@ from mcts.bits import word
 from mcts.compile.fingerprint import is_current
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import BOOL, INT, converter
-from mcts.game import Game, Move
+from mcts.game import Game, Move, State
 from mcts.result import MoveResult, SearchResult
 from mcts.search.assembly import Assembly
 from mcts.search.control import grant, start
@@ -183,14 +183,16 @@ class Searcher(Player):
 
     def decisions(self) -> list[Decision]:
         decode, others = self.parts.decode, self._other_threads("iterations")
-        return [Decision(decode(move), count + others) for move, count, _ in self.choices().tolist()]
+        return [
+            Decision(decode(move), count + others) for move, count, _ in self.choices().tolist()
+        ]
 
     def _other_threads(self, counter: str) -> int:
         if self._threads is None or (self.agent.parallel == "leaf" and counter == "iterations"):
             return 0
         return sum(int(search.lanes[counter].sum()) for search in self.parts.searches[1:])
 
-    def result(self, legal_moves: Sequence[Move]) -> SearchResult:
+    def result(self, state: State, legal_moves: Sequence[Move]) -> SearchResult:
         """All that the only search has found, with its moves in the given order."""
         width, plies, slots_used, is_full, capped = self._decide(1, True)
         decode = self.parts.decode
@@ -213,4 +215,6 @@ class Searcher(Player):
             tree_bytes=slots_used * self.parts.slot_bytes,
             memory_full=is_full,
             capped_playouts=capped + self._other_threads("capped"),
+            game=self.game,
+            state=state,
         )

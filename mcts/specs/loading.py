@@ -88,7 +88,7 @@ def distinct_names(things: Sequence[Any]) -> list[str]:
     """What tables call these agents or games. Repeats are numbered."""
     names: list[str] = []
     for thing in things:
-        name = first = str(isinstance(thing, Agent) and thing.name or spec_of(thing))
+        name = first = str((isinstance(thing, Agent) and thing.name) or spec_of(thing))
         if not name.isprintable():
             raise InputError(f"the name {name!r} holds a control character")
         copies = 1

@@ -80,7 +80,11 @@ class Pool:
         with self._executor(parcel.token) as executor:
             while numbers or pending:
                 capacity = self._capacity()
-                while numbers and len(running) < capacity and len(pending) < _WAITING_BATCHES * capacity:
+                while (
+                    numbers
+                    and len(running) < capacity
+                    and len(pending) < _WAITING_BATCHES * capacity
+                ):
                     # Near the end, smaller batches let the workers finish together.
                     count = min(size, _fair_share(len(numbers), sum(running.values()), capacity))
                     batch, numbers = numbers[:count], numbers[count:]

@@ -1,0 +1,113 @@
+"""OpenSpiel's turn-based games of perfect information, as ours."""
+
+import collections
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import mcts
+from mcts.errors import InputError, import_extra, unknown
+from mcts.game import MAX_PLAYERS
+
+State = Any  # a pyspiel.State, which is never changed once it is made
+
+
+@contextlib.contextmanager
+def _without_stderr() -> Iterator[None]:
+    """OpenSpiel prints each error, at length, before raising it."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def _refusal(pyspiel: Any, kind: Any) -> str | None:
+    kinds = pyspiel.GameType
+    if kind.dynamics == kinds.Dynamics.SIMULTANEOUS:
+        return "its players move simultaneously"
+    if kind.dynamics != kinds.Dynamics.SEQUENTIAL:
+        return "it is not turn-based"
+    if kind.information != kinds.Information.PERFECT_INFORMATION:
+        return "it has hidden information"
+    if kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC:
+        return "it draws its own random numbers, which a search cannot control"
+    return None
+
+
+class OpenSpiel:
+    """An OpenSpiel game by its name or game string, such as breakthrough(rows=6,columns=6)."""
+
+    def __init__(self, game: str) -> None:
+        pyspiel = import_extra("pyspiel", "openspiel")
+        self.game = game = str(game)
+        kinds = {kind.short_name: kind for kind in pyspiel.registered_games()}
+        name, bracket, settings = game.partition("(")
+        name = name.lower().replace("-", "_")
+        if name not in kinds:
+            raise unknown("OpenSpiel game", name, kinds)
+        try:
+            with _without_stderr():
+                self.spiel = pyspiel.load_game(name + bracket + settings)
+                self.spiel.new_initial_state()
+        except Exception as error:
+            reason = _refusal(pyspiel, kinds[name]) or str(error).strip().splitlines()[0][:200]
+            raise InputError(f"cannot use OpenSpiel's {game}: {reason}") from None
+        self.players = self.spiel.num_players()
+        reason = _refusal(pyspiel, self.spiel.get_type())
+        if reason or self.players > MAX_PLAYERS:
+            raise InputError(
+                f"cannot use OpenSpiel's {game}: {reason or 'it has over four players'}"
+            )
+        self.reward_range = self.spiel.min_utility(), self.spiel.max_utility()
+        self.move_count = max(self.spiel.num_distinct_actions(), self.spiel.max_chance_outcomes())
+        self.max_plies = min(10**6, max(10_000, 4 * self.spiel.max_game_length()))
+        # The search calls these most, so they go straight to C++.
+        self.legal_moves, self.play = pyspiel.State.legal_actions, pyspiel.State.child
+        if self.spiel.get_type().chance_mode != pyspiel.GameType.ChanceMode.DETERMINISTIC:
+            self.probability = self._probability
+        self._chances: tuple[State, dict[int, float]] = None, {}
+        self._names: tuple[State, dict[int, str]] = None, {}
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.game,)
+
+    def initial_state(self) -> State:
+        return self.spiel.new_initial_state()
+
+    def player(self, state: State) -> int:
+        return mcts.CHANCE if state.is_chance_node() else state.current_player()
+
+    def _probability(self, state: State, move: int) -> float:
+        known, chances = self._chances
+        if known is not state:
+            self._chances = _, chances = state, dict(state.chance_outcomes())
+        return chances[move]
+
+    def reward(self, state: State, player: int) -> float:
+        # A few games overstep the range that they declare.
+        return min(max(state.player_return(player), self.reward_range[0]), self.reward_range[1])
+
+    def key(self, state: State) -> tuple[int, ...]:
+        """OpenSpiel has no general test for equal positions, so only equal histories are."""
+        return tuple(state.history())
+
+    def move_name(self, state: State, move: int) -> str:
+        """OpenSpiel's name, without spaces; with the action's number if it is not unique."""
+        known, names = self._names
+        if known is not state:
+            player, actions = state.current_player(), state.legal_actions()
+            texts = ["_".join(state.action_to_string(player, each).split()) for each in actions]
+            counts = collections.Counter(texts)
+            names = {a: t if t and counts[t] == 1 else f"{t}#{a}" for a, t in zip(actions, texts)}
+            self._names = state, names
+        return names[move]
+
+    def render(self, state: State) -> str:
+        return str(state)

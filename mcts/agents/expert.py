@@ -1,0 +1,63 @@
+"""The strongest set-ups that our tournaments found. docs/strength.md has the measurements."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.agents.base import Agent, Player
+from mcts.agents.tree_search import MCTS
+from mcts.game import Game, State
+from mcts.origins import is_built_in
+from mcts.result import SearchResult
+from mcts.specs.loading import load_agent, load_game
+from mcts.specs.registry import name_of
+from mcts.specs.syntax import with_settings
+
+SET_UPS = {
+    "kalah": "uct:c=0.3,solver=true,reuse=true,cutoff=4,minimax=0.3",
+}
+GENERAL = "uct:c=0.7,solver=true,reuse=true"
+
+
+@dataclass(frozen=True)
+class Expert(Agent):
+    """MCTS as it is strongest on each built-in game, and a sound general set-up on any other."""
+
+    iterations: int | None = None
+    seconds: float | None = None
+    threads: int = 1
+    parallel: str = "root"
+    memory: float = 1024
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_agents", {})
+        self._agent(GENERAL)  # checks the settings
+
+    def _agent(self, spec: str) -> MCTS:
+        agents: dict[str, Any] = vars(self)["_agents"]
+        if spec not in agents:
+            keys = ("iterations", "seconds", "threads", "parallel", "memory")
+            agents[spec] = load_agent(
+                with_settings(spec, {key: getattr(self, key) for key in keys})
+            )
+        return agents[spec]
+
+    def for_game(self, game: Game) -> MCTS:
+        return self._agent(
+            SET_UPS.get(name_of(type(game)), GENERAL) if is_built_in(game) else GENERAL
+        )
+
+    def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        game = load_game(game) if isinstance(game, str) else game
+        return self.for_game(game).search(game, state, seed)
+
+    def check(self, game: Game) -> None:
+        self.for_game(game).check(game)
+
+    def lanes(self, game: Game) -> int:
+        return self.for_game(game).lanes(game)
+
+    def cores(self) -> int:
+        return self.threads
+
+    def player(self, game: Game, slots: int = 1) -> Player:
+        return self.for_game(game).player(game, slots)

@@ -1,0 +1,188 @@
+"""OpenSpiel's C++ MCTS as one of our agents, and our agents as its bots."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from mcts.agents.base import Agent, Decision, Player, Turn
+from mcts.errors import InputError, import_extra, require_int, require_number, require_positive
+from mcts.game import Game, Move, State, require_choice
+from mcts.origins import is_built_in
+from mcts.result import MoveResult, SearchResult
+from mcts.seeds import derive_seed, resolve_seed
+from mcts.specs.loading import load_agent, load_game
+from mcts.specs.registry import GAME, lookup, name_of
+
+_MOST_ITERATIONS = 2**31 - 1
+
+
+class Counterpart(NamedTuple):
+    """The same game in OpenSpiel, and its action for one of our moves by a given player."""
+
+    spiel: Any
+    action: Callable[[int, int], int]
+
+
+def counterpart(game: Any) -> Counterpart:
+    if hasattr(game, "spiel"):
+        return Counterpart(game.spiel, lambda player, move: move)
+    pyspiel, name = import_extra("pyspiel", "openspiel"), name_of(type(game)) * is_built_in(game)
+    if name == "kalah" and (game.pits, game.seeds, game.empty_capture) == (6, 4, False):
+        return Counterpart(pyspiel.load_game("mancala"), lambda player, pit: 7 * player + pit + 1)
+    settings = {"connect-four": {}, "tic-tac-toe": {}, "othello": {}}.get(name)
+    if name == "hex":
+        settings = {"board_size": game.size}
+    if name == "pig":
+        settings = {"players": game.players, "winscore": game.target, "diceoutcomes": game.sides}
+        settings["horizon"] = game.max_plies
+    if settings is None:
+        raise InputError(f"OpenSpiel has no game with the rules of this {type(game).__name__}")
+    return Counterpart(
+        pyspiel.load_game(name.replace("-", "_"), settings), lambda player, move: move
+    )
+
+
+@dataclass(frozen=True)
+class OpenSpielAgent(Agent):
+    """OpenSpiel's C++ MCTSBot with random rollouts. `c` is on our scale: its uct_c=2 is c=1."""
+
+    c: float = 1.0
+    iterations: int | None = None
+    seconds: float | None = None
+    solver: bool = False
+    rollouts: int = 1
+    memory: int = 1024
+
+    def __post_init__(self) -> None:
+        require_number("c", self.c, 0)
+        require_int("rollouts", self.rollouts, 1, 10**6)
+        require_int("memory", self.memory, 1, 10**6)
+        if self.iterations is not None:
+            require_int("iterations", self.iterations, 2, _MOST_ITERATIONS)
+        if self.seconds is not None:
+            require_positive("seconds", self.seconds)
+
+    def check(self, game: Game) -> None:
+        kind, pyspiel = counterpart(game).spiel.get_type(), import_extra("pyspiel", "openspiel")
+        if kind.reward_model != pyspiel.GameType.RewardModel.TERMINAL:
+            raise InputError("OpenSpiel's MCTS needs a game that pays only at its end")
+
+    def player(self, game: Game, slots: int = 1) -> Player:
+        return _OpenSpielPlayer(self, game)
+
+    def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        require_choice(game, state)
+        if not hasattr(game, "spiel") and state != game.initial_state():
+            raise InputError("the openspiel agent needs the moves that led here; use mcts.analyse")
+        return self.search_turn(game, Turn(0, state, resolve_seed(seed)))
+
+    def search_turn(self, game: Game, turn: Turn) -> SearchResult:
+        return _OpenSpielPlayer(self, game).result(turn)
+
+
+class _OpenSpielPlayer(Player):
+    def __init__(self, agent: OpenSpielAgent, game: Game) -> None:
+        super().__init__(agent, game)
+        self._pyspiel, self._twin = import_extra("pyspiel", "openspiel"), counterpart(game)
+
+    def choose(self, turns: Sequence[Turn]) -> list[Decision]:
+        return [Decision(result.move, result.iterations) for result in map(self.result, turns)]
+
+    def _their_state(self, turn: Turn) -> Any:
+        if hasattr(self.game, "spiel"):
+            return turn.state
+        state = self._twin.spiel.new_initial_state()
+        for move in turn.history:
+            state.apply_action(self._twin.action(state.current_player(), move))
+        return state
+
+    def result(self, turn: Turn) -> SearchResult:
+        agent, (spiel, action), state = self.agent, self._twin, self._their_state(turn)
+        low, span = spiel.min_utility(), spiel.max_utility() - spiel.min_utility()
+        seed, started = derive_seed(turn.seed) % 2**31, time.perf_counter()
+        bot = self._pyspiel.MCTSBot(
+            spiel,
+            self._pyspiel.RandomRolloutEvaluator(agent.rollouts, seed),
+            agent.c * span,
+            agent.iterations or (_MOST_ITERATIONS if agent.seconds else 1000),
+            agent.memory,
+            agent.solver,
+            seed ^ 1,
+            False,
+            max_wall_clock_time=agent.seconds or -1.0,
+        )
+        root, player = bot.mcts_search(state), state.current_player()
+        children = {child.action: child for child in root.children}
+        chosen = root.best_child().action if children else state.legal_actions()[0]
+        result = SearchResult(None, None, root.explore_count, [], game=self.game, state=turn.state)
+        for move in self.game.legal_moves(turn.state):
+            child = children.get(action(player, move))
+            visits = child.explore_count if child else 0
+            value = (child.total_reward / visits - low) / span if child and visits else None
+            result.moves = [*result.moves, MoveResult(move, visits, value)]
+            if action(player, move) == chosen:
+                result.move, result.value, result.line = move, value, [move]
+        result.seconds, result.seed = time.perf_counter() - started, turn.seed
+        return result
+
+
+def openspiel_bot(spiel_game: Any, agent: Any, seed: int | None = None) -> Any:
+    """One of our agents as a `pyspiel.Bot`. Where we have the same game, it runs on our rules."""
+    return _bot_class()(spiel_game, load_agent(agent), resolve_seed(seed))
+
+
+def _our_game(spiel_game: Any) -> Game:
+    name, settings = spiel_game.get_type().short_name, spiel_game.get_parameters()
+    spec = {"mancala": "kalah", "hex": f"hex:size={settings.get('num_rows')}"}.get(name, name)
+    with contextlib.suppress(InputError):
+        ours = load_game(spec)
+        theirs = counterpart(ours).spiel.get_parameters()
+        if name != "pig" and all(
+            theirs[key] == settings[key] for key in theirs.keys() - {"board_size"}
+        ):
+            return ours
+    return load_game(lookup(GAME, "openspiel")(str(spiel_game)))
+
+
+@functools.cache
+def _bot_class() -> type:
+    pyspiel = import_extra("pyspiel", "openspiel")
+
+    class Bot(pyspiel.Bot):  # type: ignore[name-defined]
+        def __init__(self, spiel_game: Any, agent: Agent, seed: int) -> None:
+            super().__init__()
+            self._game, self._seed, self._steps = _our_game(spiel_game), seed, 0
+            agent.check(self._game)
+            self._player, self._action = agent.player(self._game), counterpart(self._game).action
+            self._history: list[Move] = []
+
+        def step(self, state: Any) -> int:
+            ours, history = self._translated(state)
+            if history[: len(self._history)] != self._history or len(history) <= len(self._history):
+                self._player.new_game(0)
+            self._history, self._steps = history, self._steps + 1
+            turn = Turn(0, ours, derive_seed(self._seed, self._steps), history)
+            return self._action(state.current_player(), self._player.choose([turn])[0].move)
+
+        def _translated(self, state: Any) -> tuple[State, list[Move]]:
+            if hasattr(self._game, "spiel"):
+                return state.clone(), state.history()
+            ours, history = self._game.initial_state(), []
+            for step in state.full_history():
+                history.append(step.action - self._action(step.player, 0))
+                ours = self._game.play(ours, history[-1])
+            return ours, history
+
+        def restart(self) -> None:
+            self._player.new_game(0)
+
+        def restart_at(self, state: Any) -> None:
+            self._player.new_game(0)
+
+        def inform_action(self, state: Any, player: int, action: int) -> None:
+            """Each step reads the whole history from its state."""
+
+    return Bot

@@ -1,0 +1,173 @@
+"""`play`: one game in the terminal, with hints and undo."""
+
+import random
+import time
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from mcts.agents.base import Agent, Turn
+from mcts.agents.human import Command, Human, ask_move
+from mcts.display.tables import board_text
+from mcts.errors import InputError, require_int
+from mcts.game import (
+    CHANCE,
+    Game,
+    Move,
+    is_over,
+    max_plies,
+    move_name,
+    moves_named,
+    player_count,
+    random_move,
+    render,
+    scaled_rewards,
+)
+from mcts.lab.checking import quick_check
+from mcts.search.searcher import Searcher
+from mcts.seeds import derive_seed, resolve_seed
+from mcts.specs.loading import distinct_names, load_agent, load_game
+
+_HINTS = "expert:iterations=20000"
+
+
+def play(
+    game: Any,
+    *agents: Any,
+    seat: int = 0,
+    moves: str | None = None,
+    hints: Any = None,
+    seed: int | None = None,
+    quiet: bool = False,
+) -> dict[str, Any]:
+    """Play one game; returns its moves, and its rewards if it was finished.
+
+    With one agent, you take `seat` and it takes the others. With an agent for each seat, `human`
+    marks yours. `hints` is the agent that advises you, and `quiet` hides the agents' views.
+    """
+    game, seed = load_game(game), resolve_seed(seed)
+    quick_check(game)
+    players, seats = player_count(game), [load_agent(agent) for agent in agents or ["expert"]]
+    require_int("seat", seat, 0, players - 1)
+    if len(seats) == 1:
+        seats = [Human() if each == seat else seats[0] for each in range(players)]
+    if len(seats) != players:
+        raise InputError(f"name one opponent, or an agent for each of the {players} seats")
+    adviser = load_agent(hints or _HINTS)
+    for agent in (*seats, adviser):
+        agent.check(game)
+    session = _Session(game, seats, adviser, seed, quiet)
+    for move in moves_named(game, moves or ""):
+        session.make(move)
+    return session.run()
+
+
+class _Session:
+    def __init__(
+        self, game: Game, seats: list[Agent], adviser: Agent, seed: int, quiet: bool
+    ) -> None:
+        self.game, self.seats, self.adviser, self.seed, self.quiet = (
+            game,
+            seats,
+            adviser,
+            seed,
+            quiet,
+        )
+        self.names = distinct_names(seats)
+        self.players = [agent.player(game) for agent in seats]
+        self.states, self.history = [game.initial_state()], []  # type: ignore[var-annotated]
+        self.console = Console(highlight=False, markup=False, emoji=False)
+
+    def make(self, move: Move) -> None:
+        self.history.append(move)
+        self.states.append(self.game.play(self.states[-1], move))
+
+    def run(self) -> dict[str, Any]:
+        game, rewards = self.game, None
+        try:
+            while not is_over(game, self.states[-1]) and len(self.history) < max_plies(game):
+                self._take_turn(self.states[-1], game.player(self.states[-1]))
+            self._show_board()
+            if is_over(game, self.states[-1]):
+                rewards = scaled_rewards(game, self.states[-1])
+            self.console.print(Text(self._verdict(rewards), "bold"))
+        except Command:
+            pass
+        names = [move_name(game, state, move) for state, move in zip(self.states, self.history)]
+        self.console.print(f"Moves: {' '.join(names)}\nSeed: {self.seed}", soft_wrap=True)
+        return {"agents": self.names, "moves": names, "rewards": rewards, "seed": self.seed}
+
+    def _verdict(self, rewards: list[float] | None) -> str:
+        if rewards is None:
+            return "The game reached its length cap, and is a draw."
+        winners = [seat for seat, reward in enumerate(rewards) if reward == max(rewards)]
+        if len(rewards) == 1:
+            return f"The game is over, with a reward of {rewards[0]:g}."
+        if len(winners) > 1:
+            return "The game is a draw."
+        return f"Player {winners[0]} ({self.names[winners[0]]}) wins."
+
+    def _show_board(self) -> None:
+        self.console.print()
+        self.console.print(board_text(render(self.game, self.states[-1])), soft_wrap=True)
+
+    def _take_turn(self, state: Any, seat: int) -> None:
+        seed = derive_seed(self.seed, len(self.history))
+        if seat == CHANCE:
+            move = random_move(self.game, state, random.Random(seed))
+            self.console.print(f"Chance: {move_name(self.game, state, move)}")
+            self.make(move)
+            return
+        self._show_board()
+        if self.seats[seat].is_interactive:
+            self._ask(state, seat, seed)
+            return
+        player, started = self.players[seat], time.perf_counter()
+        if isinstance(player, Searcher):  # which keeps its tree and tables through the game
+            player.choose([Turn(0, state, seed, self.history)])
+            result = player.result(state, self.game.legal_moves(state))
+        else:
+            result = self.seats[seat].search_turn(self.game, Turn(0, state, seed, self.history))
+        if result.move not in list(self.game.legal_moves(state)):
+            raise InputError(f"{self.names[seat]} chose {result.move!r}, which is not legal")
+        result.game, result.state, result.seed = self.game, state, None
+        result.seconds = time.perf_counter() - started
+        self.console.print(
+            Text(f"Player {seat} ({self.names[seat]}) plays {result.name(result.move)}", "bold")
+        )
+        if result.moves and not self.quiet:
+            self.console.print(result)
+        self.make(result.move)
+
+    def _ask(self, state: Any, seat: int, seed: int) -> None:
+        self.console.print(f"You are player {seat}.")
+        while True:
+            try:
+                self.make(ask_move(self.game, state, ("hint", "undo", "quit")))
+                return
+            except Command as command:
+                if str(command) == "quit":
+                    raise
+                if str(command) == "hint":
+                    self.console.print(
+                        Text("Hint", "bold"), self.adviser.search(self.game, state, seed)
+                    )
+                elif self._undo():
+                    return
+
+    def _undo(self) -> bool:
+        """Go back to a person's last choice."""
+        seats = [self.game.player(state) for state in self.states[:-1]]
+        own = [
+            ply
+            for ply, seat in enumerate(seats)
+            if seat != CHANCE and self.seats[seat].is_interactive
+        ]
+        if not own:
+            self.console.print("There is no move of yours to undo.")
+            return False
+        del self.states[own[-1] + 1 :], self.history[own[-1] :]
+        for player in self.players:
+            player.new_game(0)
+        return True

@@ -1,0 +1,146 @@
+"""The commands that run experiments."""
+
+from typing import Annotated
+
+import typer
+
+import mcts
+from mcts.cli.arena import OpeningPlies
+from mcts.cli.common import (
+    AgentSpec,
+    GameSpec,
+    Json,
+    Moves,
+    Out,
+    PositionsFile,
+    Scheduler,
+    Seed,
+    Workers,
+    show,
+)
+from mcts.errors import InputError
+from mcts.specs.syntax import read_value
+
+
+def compare(
+    game: GameSpec,
+    policies: Annotated[list[str], typer.Argument(help="Tree policies, with any settings.")],
+    budget: Annotated[
+        str | None, typer.Option(metavar="B[,B...]", help="Samples in a run.")
+    ] = None,
+    runs: Annotated[int, typer.Option(help="Runs for each policy.")] = 1000,
+    confidence: Annotated[
+        float | None, typer.Option(help="Sample until this sure, such as 0.9.")
+    ] = None,
+    threshold: Annotated[str, typer.Option(help="With --confidence: proven or paper.")] = "proven",
+    stopping: Annotated[
+        str, typer.Option(help="With --confidence: chernoff or bounds.")
+    ] = "chernoff",
+    tolerance: Annotated[
+        float, typer.Option(help="With --confidence: how near to the best is right.")
+    ] = 0.0,
+    max_samples: Annotated[
+        int, typer.Option(help="With --confidence: the cap on a run.")
+    ] = 100_000,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Generate a new tree for each run.")
+    ] = False,
+    moves: Moves = None,
+    positions: PositionsFile = None,
+    out: Out = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    seed: Seed = None,
+    json: Json = False,
+) -> None:
+    """Measure tree policies against exact answers."""
+    budgets = (
+        None
+        if budget is None
+        else [read_value("budget", each.strip(), int) for each in budget.split(",")]
+    )
+    result = mcts.compare(
+        game,
+        policies,
+        budget=budgets,
+        runs=runs,
+        confidence=confidence,
+        threshold=threshold,
+        stopping=stopping,
+        tolerance=tolerance,
+        max_samples=max_samples,
+        fresh=fresh,
+        moves=moves,
+        positions=positions,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        out=out,
+    )
+    show(result, json)
+
+
+def tune(
+    game: GameSpec,
+    agent: AgentSpec,
+    opponent: AgentSpec,
+    space: Annotated[
+        list[str],
+        typer.Argument(metavar="KEY=RANGE...", help="Such as c=0.1..2:log or playout=random/mast."),
+    ],
+    trials: Annotated[int, typer.Option(help="Settings to try.")] = 30,
+    games: Annotated[int, typer.Option(help="Games in each trial.")] = 200,
+    confirm: Annotated[int, typer.Option(help="Fresh games for the winner.")] = 1000,
+    opening_plies: OpeningPlies = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    seed: Seed = None,
+    json: Json = False,
+) -> None:
+    """Search an agent's settings against a fixed opponent."""
+    if wrong := [item for item in space if "=" not in item]:
+        raise InputError(f"{wrong[0]!r} should be key=range, such as c=0.1..2")
+    ranges = dict(item.split("=", 1) for item in space)
+    result = mcts.tune(
+        game,
+        agent,
+        opponent,
+        ranges,
+        trials=trials,
+        games=games,
+        confirm=confirm,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        opening_plies=opening_plies,
+    )
+    show(result, json)
+
+
+def profile(
+    game: GameSpec,
+    agent: AgentSpec = "uct",
+    games: Annotated[int, typer.Option(help="Games for each figure.")] = 200,
+    doublings: Annotated[int, typer.Option(help="How often to halve the agent's iterations.")] = 4,
+    opening_plies: Annotated[
+        int | None, typer.Option(help="Default: 0 in self-play, 2 in matches.")
+    ] = None,
+    out: Out = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    seed: Seed = None,
+    json: Json = False,
+) -> None:
+    """Measure how a game plays: balance, draws, length and depth."""
+    result = mcts.profile(
+        game,
+        agent,
+        games=games,
+        doublings=doublings,
+        opening_plies=opening_plies,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        out=out,
+    )
+    show(result, json)

@@ -1,0 +1,56 @@
+"""`analyse`: an agent's view of positions."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from mcts.agents.base import Turn
+from mcts.agents.tree_search import MCTS
+from mcts.errors import InputError, require_int
+from mcts.game import State
+from mcts.lab.checking import quick_check
+from mcts.positions import Positions, load_positions
+from mcts.result import SearchResult
+from mcts.seeds import resolve_seed
+from mcts.specs.loading import load_agent, load_game
+
+
+def analyse(
+    game: Any,
+    agent: Any,
+    state: State = None,
+    *,
+    moves: str | None = None,
+    positions: Positions | None = None,
+    seed: int | None = None,
+    depth: int = 1,
+) -> Any:
+    """Search a position: a `SearchResult`, or a list for `positions`. Each uses the same seed.
+
+    `depth` is how many plies of the tree the result holds.
+    """
+    results = list(analyses(game, agent, state, moves, positions, seed, depth))
+    return results[0] if positions is None else results
+
+
+def analyses(
+    game: Any, agent: Any, state: State, moves: Any, positions: Any, seed: int | None, depth: int
+) -> Iterator[SearchResult]:
+    game, seed = load_game(game), resolve_seed(seed)
+    quick_check(game)
+    agent = load_agent(agent).for_game(game)
+    require_int("depth", depth, 1, 100)
+    if depth > 1 and not isinstance(agent, MCTS):
+        raise InputError("only an MCTS agent has a tree to show below its first ply")
+    agent.check(game)
+    for position in load_positions(game, moves, positions, state):
+        if depth > 1 and isinstance(agent, MCTS):
+            yield agent.start(game, position.state, seed).run().result(depth)
+            continue
+        started = time.perf_counter()
+        result = agent.search_turn(game, Turn(0, position.state, seed, position.history))
+        if result.move not in list(game.legal_moves(position.state)):
+            raise InputError(f"the agent chose {result.move!r}, which is not legal")
+        result.game, result.state, result.seed = game, position.state, seed
+        result.seconds = result.seconds or time.perf_counter() - started
+        yield result

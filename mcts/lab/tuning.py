@@ -1,0 +1,109 @@
+"""`tune`: Optuna searches an agent's settings, and fresh games confirm the winner."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.arena.results import MatchResult
+from mcts.arena.running import match
+from mcts.display.progress import progress_bar
+from mcts.display.showing import Shown
+from mcts.errors import InputError, import_extra, require_int
+from mcts.seeds import derive_seed, resolve_seed
+from mcts.specs.loading import load_agent, load_game, spec_of
+from mcts.specs.syntax import with_settings
+
+
+@dataclass
+class Tuning(Shown):
+    """`trial_score` flatters the winner, which was picked for it; `confirmation` does not."""
+
+    best: str
+    settings: dict[str, Any]
+    trial_score: float
+    confirmation: MatchResult
+    trials: list[dict[str, Any]]
+    seed: int
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"confirmation": self.confirmation.to_json()}
+
+
+def parse_range(key: str, text: str) -> Any:
+    """`0.1..2.0` or `1..8` is a range, with `:log` on a log scale; `a/b/c` is a choice."""
+    if ".." not in text:
+        return text.split("/")
+    span, _, scale = text.partition(":")
+    try:
+        low, high = (int(e) if e.strip("+-").isdigit() else float(e) for e in span.split(".."))
+    except ValueError:
+        raise InputError(f"{key}={text} should read like 0.1..2.0, 1..8 or 0.01..1:log") from None
+    return (low, high, scale) if scale else (low, high)
+
+
+def _distribution(optuna: Any, agent: str, key: str, given: Any) -> Any:
+    given = parse_range(key, given) if isinstance(given, str) else given
+    if isinstance(given, list):
+        for choice in given:
+            load_agent(with_settings(agent, {key: choice}))
+        return optuna.distributions.CategoricalDistribution(given)
+    low, high, *scale = given
+    if not low < high or scale not in ([], ["log"]) or (scale and low <= 0):
+        raise InputError(f"{key} needs a range from low to high, above 0 if it is `log`: {given}")
+    for end in (low, high):
+        load_agent(with_settings(agent, {key: end}))
+    try:  # the setting decides whether its values are whole, not how the range is written
+        load_agent(with_settings(agent, {key: low + min(0.5, (high - low) / 2)}))
+    except InputError:
+        return optuna.distributions.IntDistribution(int(low), int(high), log=bool(scale))
+    return optuna.distributions.FloatDistribution(low, high, log=bool(scale))
+
+
+def tune(
+    game: Any,
+    agent: Any,
+    opponent: Any,
+    space: Mapping[str, Any],
+    *,
+    trials: int = 30,
+    games: int = 200,
+    confirm: int = 1000,
+    seed: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Tuning:
+    """Find the settings with which `agent` scores best against a fixed opponent.
+
+    `space` gives each setting a range `(low, high)` or `(low, high, "log")`, or a list of choices.
+    Each trial is a match of `games`. Other options go to `match`.
+    """
+    optuna = import_extra("optuna", "tune")
+    for name, count in (("trials", trials), ("games", games), ("confirm", confirm)):
+        require_int(name, count, 1)
+    if not space:
+        raise InputError("name a setting to tune, such as c=0.1..2")
+    game, opponent, seed = load_game(game), load_agent(opponent), resolve_seed(seed)
+    base = agent if isinstance(agent, str) else spec_of(load_agent(agent))
+    space = {key.lower().replace("-", "_"): given for key, given in space.items()}
+    distributions = {key: _distribution(optuna, base, key, given) for key, given in space.items()}
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
+    study, tried = optuna.create_study(direction="maximize", sampler=sampler), []
+    with progress_bar(trials, "trial", progress) as bar:
+        for number in range(trials):
+            trial = study.ask(distributions)
+            settings = {key: _short(value) for key, value in trial.params.items()}
+            spec, trial_seed = with_settings(base, settings), derive_seed(seed, "trial", number)
+            result = match(game, spec, opponent, games, seed=trial_seed, progress=False, **options)
+            study.tell(trial, result.score)
+            tried.append({"agent": spec, "settings": settings, "score": result.score})
+            bar.update()
+    best, fresh_seed = tried[study.best_trial.number], derive_seed(seed, "confirm")
+    final = match(
+        game, best["agent"], opponent, confirm, seed=fresh_seed, progress=progress, **options
+    )
+    return Tuning(best["agent"], best["settings"], best["score"], final, tried, seed)
+
+
+def _short(value: Any) -> Any:
+    return float(f"{value:.4g}") if isinstance(value, float) else value
