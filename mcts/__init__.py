@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from mcts.policies.choosing import highest
     from mcts.policies.final_moves import Agree, BestMaximin, BestMean, MostVisits
     from mcts.policies.lucb import LUCB
-    from mcts.policies.maximin_t3c import MaximinT3C
     from mcts.policies.playouts import MAST, PAST, PASTPairs, RandomPlayout
     from mcts.policies.simple import EpsilonGreedy, Greedy, Uniform
     from mcts.policies.thompson import MaximinTS, MaximinTTTS, Thompson

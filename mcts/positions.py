@@ -2,15 +2,17 @@
 
 import csv
 import functools
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from mcts.errors import InputError
 from mcts.files import read_text
-from mcts.game import Game, Move, State, moves_named, require_choice
+from mcts.game import Game, Move, State, move_name, moves_named, require_choice
 
 Positions = str | Path | Iterable[str]
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 class Position(NamedTuple):
@@ -38,6 +40,8 @@ def load_positions(
         text = ",".join(next(csv.reader([line]), [])).strip(" \t,;")
         if (is_file and not text) or text.startswith("#"):
             continue
+        if is_file and not found and _is_heading(game, text):
+            continue
         try:
             found.append(_position(game, text))
         except InputError as error:
@@ -45,6 +49,13 @@ def load_positions(
     if not found:
         raise InputError(f"{source} holds no positions")
     return found
+
+
+def _is_heading(game: Game, text: str) -> bool:
+    """A line that starts with a word, where the game's first moves are not words."""
+    start = game.initial_state()
+    names = " ".join(move_name(game, start, move) for move in game.legal_moves(start))
+    return bool(_WORD.match(text)) and not _WORD.search(names)
 
 
 def _position(game: Game, moves: str) -> Position:

@@ -61,7 +61,18 @@ class SearchResult(Shown):
         return plot_search(self, path)
 
 
-_PLAIN_KEYS = ["move", "value", "iterations", "seconds", "seed", "proven", "playouts", "tree_bytes", "memory_full", "capped_playouts"]
+_PLAIN_KEYS = [
+    "move",
+    "value",
+    "iterations",
+    "seconds",
+    "seed",
+    "proven",
+    "playouts",
+    "tree_bytes",
+    "memory_full",
+    "capped_playouts",
+]
 
 
 def _named(game: Any, state: State, moves: Sequence[MoveResult]) -> list[dict[str, Any]]:

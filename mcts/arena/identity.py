@@ -8,7 +8,33 @@ from mcts.compile.fingerprint import Fingerprint
 from mcts.game import CHANCE, Game, is_over, max_plies, move_name, random_move, scaled_rewards
 from mcts.origins import users_parts
 
-_ENTRIES = ["__init__", "__post_init__", "__call__", "initial_state", "player", "legal_moves", "play", "reward", "probability", "players", "reward_range", "max_plies", "heuristic", "predicates", "key", "score", "score_bounds", "move_name", "search", "choose", "observe", "learn", "prepare", "needs", "final"]
+_ENTRIES = [
+    "__init__",
+    "__post_init__",
+    "__call__",
+    "initial_state",
+    "player",
+    "legal_moves",
+    "play",
+    "reward",
+    "probability",
+    "players",
+    "reward_range",
+    "max_plies",
+    "heuristic",
+    "predicates",
+    "key",
+    "score",
+    "score_bounds",
+    "move_name",
+    "search",
+    "choose",
+    "observe",
+    "learn",
+    "prepare",
+    "needs",
+    "final",
+]
 _PROBE_GAMES, _PROBE_PLIES = 8, 200
 
 

@@ -65,6 +65,8 @@ def _agents(entry: Any, shared: dict[str, Any], folder: Path) -> Iterator[Any]:
     inherited = {key: value for key, value in shared.items() if key not in parse(spec).settings}
     # A name may hold commas, which a spec cannot.
     name = settings.pop("name", None)
+    if parse(spec).name.lower() == "random":  # it has no settings to inherit
+        inherited = {}
     varied = [key for key, value in (inherited | settings).items() if isinstance(value, list)]
     for each in grid(spec, **inherited | settings):
         for agent in map(load_agent, expand(_located(each, folder))):

@@ -1,7 +1,7 @@
 """`profile`: what search says about how a game plays."""
 
-import math
 import itertools
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace

@@ -28,7 +28,6 @@ _BUILT_IN = {
         "ttgts": "TTGTS",
         "t3c": "T3C",
         "maximin-ttts": "MaximinTTTS",
-        "maximin-t3c": "MaximinT3C",
         "uniform": "Uniform",
         "greedy": "Greedy",
         "epsilon-greedy": "EpsilonGreedy",

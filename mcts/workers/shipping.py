@@ -1,8 +1,11 @@
 """Packs a job with the user's own code, so that a worker needs no copy of the user's files."""
 
+import io
+import marshal
 import sys
 import threading
 import uuid
+from types import CodeType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -18,6 +21,14 @@ class Parcel(NamedTuple):
     content: bytes
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        # cloudpickle drops the names of files, which messages about the user's code need.
+        if isinstance(thing, CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
+
+
 def pack(job: Any) -> Parcel:
     with _lock:
         registered = cloudpickle.list_registry_pickle_by_value()
@@ -29,7 +40,9 @@ def pack(job: Any) -> Parcel:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return Parcel(uuid.uuid4().hex, cloudpickle.dumps(job))
+            content = io.BytesIO()
+            _Pickler(content).dump(job)
+            return Parcel(uuid.uuid4().hex, content.getvalue())
         except Exception as error:
             raise InputError(
                 f"the game or an agent cannot be sent to worker processes: {error}. "

@@ -1,0 +1,51 @@
+"""Times the framework beside its peers in one run, and prints Markdown tables of ratios.
+
+Run it on an idle machine: scripts/setup test && .venv/bin/python scripts/benchmark.py [SECTION...]
+"""
+
+import argparse
+import os
+import platform
+
+from scripts.bench import commands, searches, users
+
+SECTIONS = {
+    "headline": searches.headline,
+    "games": searches.games,
+    "sizes": searches.sizes,
+    "policies": searches.policies,
+    "options": searches.options,
+    "threads": searches.threads,
+    "samples": searches.samples,
+    "processors": commands.processors,
+    "start": commands.start,
+    "commands": commands.commands,
+    "arena": commands.arena,
+    "memory": commands.memory,
+    "users": users.rules,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
+    parser.add_argument("--chart", metavar="FILE", help="draw the headline ratios")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in arguments.sections or SECTIONS:
+        rows = []
+        print(f"\n## {name}\n")
+        for row in SECTIONS[name]():
+            print(
+                f"| {' | '.join(row)} |" + ("" if rows else "\n" + "| --- " * len(row) + "|"),
+                flush=True,
+            )
+            rows.append(row)
+        if name == "headline" and arguments.chart:
+            searches.draw_headline(rows[1:], arguments.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Compiled code is cached, and never stale."""
+
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+import mcts
+from mcts.compile import kernels
+from mcts.compile.layouts import INT
+
+SCRIPT = """
+import sys
+from mcts.compile.kernels import announcing, bind
+from mcts.compile.layouts import INT
+from mcts.specs.user_files import load_from_file
+
+def ask(rules, x):
+    return rules.value(x)
+
+with announcing(lambda: "the rules"):
+    print(bind(ask, load_from_file("rules.py", "Rules")(), INT)(10))
+"""
+RULES = """
+from typing import NamedTuple
+import helpers, mcts
+from helpers import double
+
+@mcts.compiled
+class Rules(NamedTuple):
+    def value(self, x):
+        return double(x) + helpers.BONUS + 100
+"""
+HELPERS = "BONUS = 1\nFACTORS = [2]\ndef double(x):\n    return FACTORS[0] * x\n"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    for name, text in (("main.py", SCRIPT), ("rules.py", RULES), ("helpers.py", HELPERS)):
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("MCTS_CACHE", str(tmp_path / "cache"))
+    return tmp_path
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_second_run_is_warm_and_every_edit_takes_effect(project, python):
+    runs = [python("main.py"), python("main.py")]
+    assert [(run.out, "Compiling the rules" in run.err) for run in runs] == [
+        ("121\n", True),
+        ("121\n", False),
+    ]
+    for name, old, new, value in (
+        ("rules.py", "100", "200", 221),
+        ("helpers.py", "= 1", "= 5", 225),
+        ("helpers.py", "[2]", "[3]", 235),
+    ):
+        edit(project / name, old, new)
+        assert python("main.py").out == f"{value}\n"
+
+
+def test_processes_may_fill_an_empty_cache_at_once(project):
+    options = {"cwd": project, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    runs = [subprocess.Popen([sys.executable, "main.py"], **options) for _ in range(8)]
+    outputs, notices = zip(*(run.communicate() for run in runs))
+    assert outputs == ("121\n",) * 8 and "".join(notices).count("Compiling") == 1
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_time(project, python):
+    python("main.py")
+    for path in (project / "cache").glob("*.bin"):
+        os.truncate(path, 500)
+    assert python("main.py").out == "121\n"
+    assert (
+        python("main.py", env=os.environ | {"MCTS_CACHE": str(project / "main.py" / "x")}).out
+        == "121\n"
+    )
+
+
+def ask(rules, x):
+    return rules.value(x)
+
+
+def test_edits_take_effect_within_one_process(project):
+    def value():
+        rules = mcts.specs.user_files.load_from_file(str(project / "rules.py"), "Rules")
+        return kernels.bind(ask, rules(), INT)(10)
+
+    assert value() == 121
+    edit(project / "helpers.py", "= 1", "= 7")
+    assert value() == 127
+
+
+PRIZE = 0.25
+
+
+@mcts.compiled
+class Prize(NamedTuple):
+    def initial_state(self):
+        return 0
+
+    def player(self, state):
+        return 0
+
+    def legal_moves(self, state):
+        return range(1 - state)
+
+    def play(self, state, move):
+        return 1
+
+    def reward(self, state, player):
+        return PRIZE
+
+
+def test_a_rebound_constant_reaches_an_agent_that_has_searched_before(monkeypatch):
+    agent, game = mcts.MCTS(iterations=4), Prize()
+    assert agent.search(game, 0).value == 0.25
+    monkeypatch.setitem(globals(), "PRIZE", 0.75)
+    assert agent.search(game, 0).value == 0.75
+
+
+def test_new_settings_compile_nothing(monkeypatch):
+    mcts.analyse("kalah", "uct")
+    monkeypatch.setattr(kernels, "_load", lambda *_: pytest.fail("needed other code"))
+    game = mcts.load_game("kalah:pits=8,seeds=12,empty_capture=true")
+    assert mcts.analyse(game, mcts.MCTS(mcts.UCT(c=1), iterations=9, memory=5)).iterations == 9
+
+
+@pytest.mark.parametrize("processor", [{"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}])
+def test_code_for_a_generic_processor_gives_the_same_search(python, processor):
+    command = ("-m", "mcts", "analyse", "kalah", "uct:playouts=8", "--seed", 1, "--json")
+    assert (
+        python(*command, env=os.environ | processor).json["moves"] == python(*command).json["moves"]
+    )
