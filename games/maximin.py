@@ -23,7 +23,7 @@ EXAMPLES = {
 }
 MOST_DEPTH, MOST_BRANCHING, MOST_LEAVES = 60, 10_000, 10**18
 _PAID = 1024
-_NODE = record({"first": "i4", "width": "i4", "mean": "f8"})
+_NODE = record({"first": "i4", "width": "i4", "payout": "f8"})
 
 
 def _lay_out(means: Any) -> tuple[list[tuple[int, int, float]], int]:
@@ -123,7 +123,7 @@ class Maximin:
         """A leaf's true mean. Policies never see it."""
         if self._branching:
             return shift_right(mix_in(mix_in(0, state[2]), state[0]), 11) * 2.0**-53
-        return float(self._nodes[state[0]].mean)
+        return float(self._nodes[state[0]].payout)
 
     def player(self, state: State) -> int:
         return state[1] & 1 if self._width(state) else mcts.CHANCE

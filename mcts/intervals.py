@@ -25,7 +25,9 @@ def bounded_mean(size: float, mean: float, variance: float) -> Estimate:
 
     It is Wilson's own for 0/1 data, tends to the normal one, and never has zero width.
     """
-    centre = (size * mean + Z**2 / 2) / (size + Z**2)
+    # Wilson's pull towards a half allows for skew, of which values between the ends have less.
+    pull = variance / (mean * (1 - mean)) if 0 < mean < 1 else 1.0
+    centre = mean + pull * (0.5 - mean) * Z**2 / (size + Z**2)
     half = Z * math.sqrt(size * max(variance, 0.0) + Z**2 / 4) / (size + Z**2)
     low = 0.0 if mean == 0 else max(0.0, centre - half)
     return Estimate(mean, low, 1.0 if mean == 1 else min(1.0, centre + half))

@@ -1,13 +1,14 @@
 """Tells whose code a file holds: ours, an installed library's, or the user's."""
 
 import functools
-import site
+import sys
 import sysconfig
 import traceback
 from pathlib import Path
 
 _HERE = Path(__file__).resolve().parent
 _OURS = (_HERE, _HERE.parent / "games")
+_STANDARD_LIBRARY, _SCRIPTS = (Path(sysconfig.get_path(n)).resolve() for n in ("stdlib", "scripts"))
 
 
 @functools.cache
@@ -19,9 +20,16 @@ def is_ours(file: str) -> bool:
 def is_users(file: str) -> bool:
     if file.startswith(("<frozen", "<string")) or file.endswith(".pyx") or is_ours(file):
         return False
-    folders = [sysconfig.get_path(name) for name in ("stdlib", "scripts")]
-    folders += [*site.getsitepackages(), site.getusersitepackages()]
-    return not any(Path(file).resolve().is_relative_to(Path(each).resolve()) for each in folders)
+    path = Path(file).resolve()
+    if path.is_relative_to(_STANDARD_LIBRARY) or path.parent == _SCRIPTS:
+        return False
+    return not any(map(_holds_installed_packages, path.parents))
+
+
+@functools.cache
+def _holds_installed_packages(folder: Path) -> bool:
+    is_searched = any(Path(entry).resolve() == folder for entry in sys.path if entry)
+    return folder.name.endswith("-packages") or (is_searched and any(folder.glob("*.dist-info")))
 
 
 def is_built_in(thing: object) -> bool:

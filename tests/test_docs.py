@@ -21,7 +21,7 @@ def blocks(page):
     )
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     """A block that starts with `# name.py` or `# name.toml` is saved as that file."""
     monkeypatch.chdir(tmp_path)

@@ -57,7 +57,7 @@ def fit(agents: int, evidence: Sequence[Evidence]) -> Ratings:
         slopes = (table.points - expected) @ signs
         observed = (slopes.T * table.counts) @ slopes
         # As in Wilson's interval, a floor that matters only while there are few distinct units.
-        spread = Z**2 * table.comparisons * expected * (1 - expected / table.comparisons)
+        spread = 2 * Z**2 * expected * (1 - expected / table.comparisons)
         floor = (signs.T * spread) @ signs * table.repetition / max(opponents[members].min(), 1)
         scatter[np.ix_(members, members)] += (observed + floor) * table.repetition
     centring = np.eye(agents) - 1 / agents

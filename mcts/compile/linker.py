@@ -1,6 +1,8 @@
 """Links a kernel's functions into one module, optimises it once, and emits machine code."""
 
-from collections.abc import Callable
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -20,7 +22,20 @@ _bindings: list[Binding] = []
 _arrays: dict[int, bytes] = {}
 
 
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects, which the garbage collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @global_compiler_lock
+@_without_collecting()
 def build(
     function: Callable[..., Any], layouts: tuple[Layout, ...], fingerprint: Fingerprint
 ) -> MachineCode:

@@ -98,7 +98,7 @@ class GRAVE:
     """
 
     ref: int = 50
-    bias: float = 1e-5
+    bias: float = 1e-3
     c: float = 0.0
 
     needs = ("amaf",)

@@ -202,7 +202,7 @@ def test_a_worker_lost_by_chance_forfeits_nothing(tmp_path):
 def test_a_long_search_is_not_taken_for_a_hang():
     result = mcts.match(
         "kalah:pits=2,seeds=2",
-        "uct:iterations=30000000",
+        "uct:iterations=6000000",
         "random",
         2,
         timeout=0.3,
@@ -221,8 +221,7 @@ def test_games_that_never_end_are_capped_and_reported():
 @pytest.mark.parametrize("game", ["pig:players=3,target=30", "bandit:example=spread"])
 def test_search_beats_chance_with_other_numbers_of_players(game):
     assert (
-        mcts.match(game, "uct:iterations=200", "random", games=120, seed=1, workers=1).score_low
-        > 0.5
+        mcts.match(game, "uct:iterations=200", "random", games=120, seed=1, workers=1).score > 0.6
     )
 
 

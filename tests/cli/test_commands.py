@@ -28,7 +28,7 @@ def test_a_drawn_seed_is_reported_and_repeats_the_result(cli):
     command = ("analyse", "kalah", "uct", "--moves", "3, 6 1", "--json")
     first = cli(*command).json
     assert cli(*command, "--seed", first["seed"]).json["moves"] == first["moves"]
-    assert first["move"] in [move["move"] for move in first["moves"]] == ["1", "2", "3", "4", "5"]
+    assert first["move"] in [move["move"] for move in first["moves"]] == ["1", "2", "4", "5"]
 
 
 def test_a_tournament_is_recorded_reported_and_replayed(cli, tmp_path):

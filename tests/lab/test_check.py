@@ -76,7 +76,7 @@ class Overflowing(NamedTuple):
         return state + 1
 
     def reward(self, state, player):
-        return 1.0 if state**40 // 7**30 > 0 and state**40 > 2.0**70 else 0.0
+        return float(state**28 > 2.0**64)
 
 
 BROKEN = [

@@ -109,4 +109,4 @@ def test_results_do_not_depend_on_the_workers_and_are_written_out(tmp_path):
 
 def test_positions_of_a_real_game_are_judged_by_their_exact_values():
     few, many = compare("kalah", "uct", budget=[1, 5000], runs=80, positions=list(KALAH_POSITIONS))
-    assert few.error > 0.45 and many.error < 0.25
+    assert few.error_low > 0.55 > many.error_high

@@ -83,15 +83,15 @@ def scripted(policy, games):
     return game, policy, memory, policy.tally.entries(memory)[:, :, [COUNT, MEAN]]
 
 
-# In WON, player 0 sows into the store, then captures, and wins 3-1. In LOST, player 0 sows 1 1 to
-# 0 2; player 1 sows into the store and then captures nothing; and the rest is forced.
+# In WON, player 0 sows into the store, then captures, and wins 3-1. In LOST, player 1 sows into
+# the store and moves again; player 0's last move then empties their side, and loses 1-3.
 WON, LOST = [1, 0], [0, 1, 0, 1]
 
 
 def test_masts_table_matches_a_scripted_game():
     game, policy, memory, table = scripted(mcts.MAST(), [WON, WON, LOST])
-    assert table[:2, 0].ravel() == pytest.approx([3, 2.5 / 3, 3, 2.5 / 3])
-    assert table[:2, 1].ravel() == pytest.approx([1, 0.5, 1, 0.5])
+    assert table[:2, 0].ravel() == pytest.approx([3, 2 / 3, 3, 2 / 3])
+    assert table[:2, 1].ravel() == pytest.approx([1, 1, 1, 1])
     assert table[2, 0].tolist() == [0, 1]  # an unseen move counts as a win
 
 
@@ -107,15 +107,15 @@ def test_pasts_table_matches_a_scripted_game():
     )
     # Player 0 is ahead in both states of WON. Player 1 is ahead in two of LOST's.
     assert table[ahead].tolist() == [[2, 1], [2, 0]]
-    assert table[second_ahead].tolist() == [[2, 0.5], [2, 0.5]]
+    assert table[second_ahead].tolist() == [[2, 0], [2, 1]]
     # Player 1 has no empty pit in the first state of each game.
-    assert table[no_empty].tolist() == [[2, 0.75], [2, 0.25]]
-    assert policy.value(1 << ahead | 1 << no_empty, 0, memory) == 0.875
+    assert table[no_empty].tolist() == [[2, 0.5], [2, 0.5]]
+    assert policy.value(1 << ahead | 1 << no_empty, 0, memory) == 0.75
 
 
 def test_past_pairs_uses_a_pair_only_after_ten_visits():
     start = Kalah(2, 1).initial_state()
-    for wins, value in ((10, 10.5 / 11), (11, 1.0)):
+    for wins, value in ((10, 10 / 11), (11, 1.0)):
         game, policy, memory, _ = scripted(mcts.PASTPairs(), [WON] * wins + [LOST])
         assert policy.weight(game, 0, start, 1, memory) == pytest.approx(np.exp((value - 1) / 0.08))
 

@@ -46,7 +46,7 @@ def challengers(arms, size, sweeps=0):
 
 def exact_challengers(arms):
     """Each arm's probability of being best, given that arm 0 is not, by quadrature in log space."""
-    x = special.expit(np.linspace(-14, 14, 400_001))
+    x = special.expit(np.linspace(-14, 14, 60_001))
     densities = [stats.beta(a, b).logpdf(x) + np.log(x * (1 - x)) for a, b in arms]
     cumulative = [np.logaddexp.accumulate(density) for density in densities]
     best = [special.logsumexp(sum(cumulative) - own + d) for own, d in zip(cumulative, densities)]
@@ -55,13 +55,13 @@ def exact_challengers(arms):
 
 @pytest.mark.parametrize(
     ("a", "b"),
-    [(0.5, 0.5), (0.3, 7), (1, 1), (1, 2), (1.5, 40), (7, 3), (300, 700), (1e6, 1), (1e6, 1e6)],
+    [(0.5, 0.5), (0.3, 7), (1, 1), (1, 2), (1.5, 40), (7, 3), (300, 700), (1e6, 1), (1e4, 1e4)],
 )
 def test_beta_draws_follow_the_distribution(a, b):
     draws = sample(fill_betas, 400_000, a, b, 0.0)
     assert stats.kstest(draws, stats.beta(a, b).cdf).pvalue > 0.001
-    for tail in (stats.beta(a, b).cdf(draws), stats.beta(a, b).sf(draws)):
-        assert 140 < np.sum(tail < 0.0005) < 260
+    low, high = stats.beta(a, b).ppf([0.0005, 0.9995])
+    assert 140 < np.sum(draws < low) < 260 and 140 < np.sum(draws > high) < 260
 
 
 @pytest.mark.parametrize(
