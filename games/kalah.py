@@ -16,7 +16,7 @@ from mcts.bits import (
     word,
     wrapping_add,
 )
-from mcts.compile.memory import offset, record, table
+from mcts.compile.memory import offset, table
 from mcts.errors import require_int
 from mcts.maths import logistic
 
@@ -28,15 +28,10 @@ from mcts.maths import logistic
 #            0   1   2   3   4   5       mine
 State = tuple[int, int, int, int]
 
-# What sowing a number of seeds from one pit does.
-_SOWING = record(
-    {
-        "mine": "i8",  # added to each row
-        "theirs": "i8",
-        "blockers": "i8",  # the last seed lands alone in my row if none of these bits were set
-        "details": "i8",  # byte 0: the first bit of the pit opposite; byte 1: seeds for my store
-    }
-)
+# What sowing some seeds from one pit does, in four words:
+#     mine, theirs    added to each row
+#     blockers        the last seed lands alone in my row if none of these bits were set
+#     details         byte 0: the first bit of the pit opposite; byte 1: seeds for my store
 _AGAIN = 1 << 16  # in `details`: the last seed goes into my store
 
 
@@ -55,9 +50,9 @@ def _sowing(pits: int, pit: int, seeds: int) -> tuple[int, ...]:
 
 @functools.cache
 def _sowings(pits: int, total_seeds: int) -> Any:
-    """Every sowing, at seeds * 8 + pit."""
+    """Every sowing, at 4 * pit + 32 * seeds."""
     rows = [_sowing(pits, pit, seeds) for seeds in range(total_seeds + 1) for pit in range(8)]
-    return table(rows, _SOWING)
+    return table(rows, "int64")
 
 
 @mcts.compiled
@@ -109,10 +104,9 @@ class Kalah:
     @mcts.checked
     def play(self, state: State, pit: int) -> State:
         mine, theirs, lead, player = state
-        sowing = offset(self._sowings, pit)[(shift_right(mine, 8 * pit) & 0xFF) * 8]
-        lands_alone, details = mine & int(sowing.blockers) == 0, int(sowing.details)
-        mine = wrapping_add(mine, int(sowing.mine))
-        theirs = wrapping_add(theirs, int(sowing.theirs))
+        sowing = offset(offset(self._sowings, 4 * pit), 32 * (shift_right(mine, 8 * pit) & 0xFF))
+        lands_alone, details = mine & int(sowing[2]) == 0, int(sowing[3])
+        mine, theirs = wrapping_add(mine, int(sowing[0])), wrapping_add(theirs, int(sowing[1]))
 
         facing = details & 63
         opposite = select(lands_alone, shift_right(theirs, facing) & 0xFF, 0)

@@ -58,6 +58,10 @@ def lowest_bit(value: int) -> int:
     return (value & -value).bit_length() - 1 if value else 64
 
 
+def without_lowest_bit(value: int) -> int:
+    return value & wrapping_add(value, -1)
+
+
 @primitive
 def nth_bit(value: int, rank: int) -> int:
     """The position of the set bit that has `rank` set bits below it. There must be one."""

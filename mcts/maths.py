@@ -9,12 +9,18 @@ from mcts.compile.marks import outlined
 _TABLED = 4096
 _COUNTS = np.arange(1, _TABLED)
 _INVERSE_SQRT = np.concatenate(([math.inf], 1 / np.sqrt(_COUNTS)))
+_RECIPROCAL = np.concatenate(([0.0], 1 / _COUNTS))
 _SQRT_LOG = np.concatenate(([0.0], np.sqrt(np.log(_COUNTS))))
 
 
 def inverse_sqrt(count: int) -> float:
     """1 / sqrt(count); infinite at 0."""
     return _INVERSE_SQRT[count] if 0 <= count < _TABLED else 1 / math.sqrt(count)
+
+
+def reciprocal(count: int) -> float:
+    """1 / count; 0 at 0."""
+    return _RECIPROCAL[count] if 0 <= count < _TABLED else 1 / count
 
 
 def sqrt_log(count: int) -> float:

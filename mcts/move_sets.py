@@ -6,7 +6,9 @@ from mcts.bits import (
     BYTE_TOPS,
     EACH_BYTE,
     has_fast_nth_bit,
+    lowest_bit,
     nth_bit,
+    without_lowest_bit,
     popcount,
     select,
     shift_right,
@@ -26,6 +28,9 @@ class _BitMoves(NamedTuple):
 
     def __getitem__(self, rank: Any) -> Any:
         return self.start + nth_bit(self.mask, rank)
+
+    def first_and_rest(self) -> tuple[int, "_BitMoves"]:
+        return self.start + lowest_bit(self.mask), _BitMoves(without_lowest_bit(self.mask), self.start)
 
 
 @compiles_as(lambda mask, start=0: _BitMoves(mask, start))
@@ -77,6 +82,9 @@ class _ByteMoves(NamedTuple):
         if has_fast_nth_bit():
             return shift_right(nth_bit(self.flags, rank), 3)
         return _ranked_byte(wrapping_multiply(self.flags, EACH_BYTE), rank)
+
+    def first_and_rest(self) -> tuple[int, "_ByteMoves"]:
+        return lowest_bit(self.flags) >> 3, _ByteMoves(without_lowest_bit(self.flags))
 
     def choice_in_lanes(self, rng: Any) -> int:
         """The same as `rng.choice(self)`, by instructions that vector registers have."""

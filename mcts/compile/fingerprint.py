@@ -59,7 +59,7 @@ class Fingerprint:
         self._hash = hashlib.sha256()
         self._is_for_compiling = not entries
         self._seen: dict[int, int] = {}
-        self._names = dict.fromkeys(("__len__", "__getitem__", *entries))
+        self._names = dict.fromkeys(("__len__", "__getitem__", "first_and_rest", *entries))
         self._classes: list[tuple[type, set[str]]] = []
         for root in roots:
             self._add(root)

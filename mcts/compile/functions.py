@@ -27,8 +27,7 @@ class UnlinkedLibrary(JITCodeLibrary):
     is_vectorised = False
 
     def add_ir_module(self, module: Any) -> None:
-        if self.is_vectorised:
-            _insist_on_vectors(module)
+        _advise_on_loops(module, vector_words() if self.is_vectorised else 1)
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
@@ -43,11 +42,16 @@ def vector_words() -> int:
     return 8 if "+avx512dq" in features else 4 if "+avx2" in features else 1
 
 
-def _insist_on_vectors(module: Any) -> None:
-    """LLVM's cost model overprices 64-bit vector arithmetic, so each loop is given its width."""
+def _advise_on_loops(module: Any, width: int) -> None:
+    """Overrule LLVM's cost model.
+
+    It overprices 64-bit vector arithmetic. And it unrolls and vectorises the short loops over a
+    node's children, whose varying length then costs several mispredicted jumps, not one.
+    """
     hints = [
-        module.add_metadata([f"llvm.loop.{name}", ir.IntType(32)(value)])
-        for name, value in (("vectorize.width", vector_words()), ("interleave.count", 1))
+        module.add_metadata(["llvm.loop.vectorize.width", ir.IntType(32)(width)]),
+        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(1)]),
+        module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
     ]
     for function in module.functions:
         for index, block in enumerate(function.blocks):

@@ -187,28 +187,36 @@ def iterator_over(struct: Struct) -> Any:
 @register_model(_Iterator)
 class _IteratorModel(models.StructModel):
     def __init__(self, manager: Any, iterator: _Iterator) -> None:
-        index = types.EphemeralPointer(types.int64)
-        members = [("sequence", iterator.sequence), ("count", types.int64), ("index", index)]
+        sequence, index = map(types.EphemeralPointer, (iterator.sequence, types.int64))
+        members = [("owner", iterator.sequence), ("rest", sequence), ("count", types.int64), ("index", index)]
         super().__init__(manager, iterator, members)
 
 
 @lower_builtin("getiter", Struct)
 def _start_iterating(context: Any, builder: Any, call: Any, values: Any) -> Any:
     count = emit_call(context, builder, member(call.args[0].cls, "__len__"), call.args, values)
+    rest = cgutils.alloca_once_value(builder, values[0])
     index = cgutils.alloca_once_value(builder, context.get_constant(types.int64, 0))
-    iterator = make_struct(context, builder, call.return_type, (values[0], count, index))
+    iterator = make_struct(context, builder, call.return_type, (values[0], rest, count, index))
     return impl_ret_borrowed(context, builder, call.return_type, iterator)
 
 
 @lower_builtin("iternext", _Iterator)
 @iternext_impl(RefType.NEW)
 def _next_item(context: Any, builder: Any, call: Any, values: Any, result: Any) -> None:
+    """By `first_and_rest` if the sequence has it, which is quicker for bits; or else by index."""
     struct = call.args[0].sequence
-    sequence, count, position = cgutils.unpack_tuple(builder, values[0], 3)
+    sequence, rest, count, position = cgutils.unpack_tuple(builder, values[0], 4)
     index = builder.load(position)
     has_more = builder.icmp_signed("<", index, count)
     result.set_valid(has_more)
     with builder.if_then(has_more):
-        item = member(struct.cls, "__getitem__")
-        result.yield_(emit_call(context, builder, item, (struct, types.int64), (sequence, index)))
+        if walk := member(struct.cls, "first_and_rest"):
+            pair = emit_call(context, builder, walk, (struct,), (builder.load(rest),))
+            item = builder.extract_value(pair, 0)
+            builder.store(builder.extract_value(pair, 1), rest)
+        else:
+            by_index = member(struct.cls, "__getitem__")
+            item = emit_call(context, builder, by_index, (struct, types.int64), (sequence, index))
+        result.yield_(item)
         builder.store(cgutils.increment_index(builder, index), position)

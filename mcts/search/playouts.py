@@ -38,12 +38,16 @@ class Playouts:
     def evaluate(self, search: Search, lanes: int) -> None:
         count = 0
         for number in range(lanes):
-            if search.lanes[number].open:
+            if search.lane(number).row.open:
                 count = self._add_jobs(search.lane(number), count)
         if self.vectors:
             self.vectors.advance(search.rules.game, self, count)
         for job in range(count):
             self._finish(search.lane(self.jobs[job].lane), job)
+        if self.per_leaf > 1:
+            for job in range(0, count, self.per_leaf):
+                for player in range(search.rules.players):
+                    search.lanes[self.jobs[job].lane].rewards[player] /= self.per_leaf
         if self.team:
             if count > 0:
                 self.team.average(search.lanes[0].rewards)
@@ -100,7 +104,7 @@ class Playouts:
                 reward = drawn_reward(rules.players)
                 lane.row.capped += player == 0
             self.rewards[player] = reward
-            lane.row.rewards[player] += reward / self.per_leaf
+            lane.row.rewards[player] += reward
 
 
 @compiled

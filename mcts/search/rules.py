@@ -34,7 +34,9 @@ class Rules:
         return len(self.game.legal_moves(state)) == 0
 
     def reward(self, state: State, player: int) -> float:
-        reward = (self.game.reward(state, player) - self.lowest_reward) / self.reward_span
+        reward = float(self.game.reward(state, player))
+        if self.reward_span != 1 or self.lowest_reward != 0:
+            reward = (reward - self.lowest_reward) / self.reward_span
         if not 0 <= reward <= 1:
             raise InputError("reward() left the game's reward_range, or is NaN; run `mcts check`")
         return reward

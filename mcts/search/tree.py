@@ -22,7 +22,7 @@ from mcts.compile.memory import (
     record,
 )
 from mcts.game import CHANCE
-from mcts.maths import larger
+from mcts.maths import larger, reciprocal
 
 MAX_CHILDREN = 2**15 - 1
 MAX_VISITS = 4_000_000_000
@@ -143,7 +143,7 @@ class Node(NamedTuple):
     def mean(self) -> float:
         """The mean reward; 0 if there is none yet."""
         row = self.position.row
-        mean = row.total / larger(float(row.visits), 1.0)
+        mean = row.total * reciprocal(int(row.visits))
         if self.tree.shape.blends:
             return mean + self.tree.shape.blend * (self.row.estimate - mean)
         return mean

@@ -6,6 +6,7 @@ from typing import Any
 from mcts.compile.marks import Static, compiled
 from mcts.compile.memory import record
 from mcts.errors import InputError
+from mcts.maths import smaller
 from mcts.rng import Rng
 from mcts.search.solver import best_proven_child, is_proven
 from mcts.search.statistics import is_settled
@@ -74,8 +75,10 @@ def value_of(child: Node, chooser: int) -> float:
     if child.tree.shape.solver:
         if is_proven(child.position):
             return float(child.position.row.outcome[chooser])
-    mean = float(child.mean)
-    return mean if mean < 1 else 1.0
+    if child.tree.shape.blends:
+        return smaller(float(child.mean), 1.0)
+    row = child.position.row  # `mean` multiplies by a reciprocal, which may be off by a rounding
+    return float(row.total / (row.visits or 1))
 
 
 def _choose(final: Any, root: Node, rng: Rng) -> tuple[Node, bool]:
