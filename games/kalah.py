@@ -8,7 +8,7 @@ import mcts
 from mcts.bits import (
     EACH_BYTE,
     byte_sum,
-    bytes_at_most,
+    BYTE_TOPS,
     nonzero_bytes,
     select,
     shift_left,
@@ -32,6 +32,7 @@ State = tuple[int, int, int, int]
 #     mine, theirs    added to each row
 #     blockers        the last seed lands alone in my row if none of these bits were set
 #     details         byte 0: the first bit of the pit opposite; byte 1: seeds for my store
+_ABOVE_THREE = word(0xFC * EACH_BYTE)
 _AGAIN = 1 << 16  # in `details`: the last seed goes into my store
 
 
@@ -148,8 +149,8 @@ class Kalah:
         return select(player == 0, movers | others << 5, others | movers << 5)
 
     def _facts(self, row: int, lead: int) -> int:
-        all_low = bytes_at_most(row, 2) == EACH_BYTE
-        all_filled = nonzero_bytes(row) == self._each_pit
+        all_low = (wrapping_add(row, EACH_BYTE) | row) & _ABOVE_THREE == 0
+        all_filled = wrapping_add(row, -self._each_pit) & ~row & BYTE_TOPS == 0  # nothing borrowed
         return (lead > 0) | select(all_low, 2, 4) | select(all_filled, 16, 8)
 
     def board(self, state: State) -> tuple[list[int], list[int]]:

@@ -97,12 +97,6 @@ def nonzero_bytes(value: int) -> int:
     return shift_right(wrapping_add(value | BYTE_TOPS, -EACH_BYTE) | value, 7) & EACH_BYTE
 
 
-def bytes_at_most(value: int, limit: int) -> int:
-    """A word with 1 in each byte where `value` is at most `limit`, which is below 128."""
-    limits = wrapping_multiply(limit, EACH_BYTE) | BYTE_TOPS
-    return shift_right(wrapping_add(limits, -(value & ~BYTE_TOPS)) & ~value, 7) & EACH_BYTE
-
-
 def byte_sum(value: int) -> int:
     """The sum of a word's bytes, which must be below 256."""
     return shift_right(wrapping_multiply(value, EACH_BYTE), 56)

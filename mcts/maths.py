@@ -4,12 +4,15 @@ import math
 
 import numpy as np
 
+from mcts.bits import bits_of_float, float_from_bits, shift_left, wrapping_add
 from mcts.compile.marks import outlined
 
 _TABLED = 4096
 _COUNTS = np.arange(1, _TABLED)
 _INVERSE_SQRT = np.concatenate(([math.inf], 1 / np.sqrt(_COUNTS)))
 _RECIPROCAL = np.concatenate(([0.0], 1 / _COUNTS))
+_STEPS, _ROUNDER = 64 / math.log(2), 1.5 * 2.0**52
+_POWERS_OF_TWO = np.exp2(np.arange(64) / 64).view(np.int64)
 _SQRT_LOG = np.concatenate(([0.0], np.sqrt(np.log(_COUNTS))))
 
 
@@ -35,6 +38,15 @@ def larger(first: float, second: float) -> float:
 
 def smaller(first: float, second: float) -> float:
     return first if first < second else second
+
+
+def quick_exp(x: float) -> float:
+    """e^x for x from -700 to 700, to eight digits, without calling the maths library."""
+    shifted = x * _STEPS + _ROUNDER
+    steps = bits_of_float(shifted)  # its low bits are now the nearest whole number
+    rest = x - (shifted - _ROUNDER) * (1 / _STEPS)
+    power = float_from_bits(wrapping_add(int(_POWERS_OF_TWO[steps & 63]), shift_left(steps >> 6, 52)))
+    return power + power * rest * (1 + rest / 2 + rest * rest * (1 / 6))
 
 
 def logistic(x: float) -> float:

@@ -14,8 +14,8 @@ STREAM = record({"stream": "i8"})
 _MULTIPLIER = 4294883355  # MWC64X (Thomas 2011): period 2^63
 _LOW_HALF = 2**32 - 1
 
-_LAYERS = 256
-_TAIL = 3.6541528853610088  # where the ziggurat's lowest layer ends (Marsaglia and Tsang 2000)
+_LAYERS = 1024
+_TAIL = 4.038849846109505  # where the ziggurat's lowest layer must end for the top one to close
 
 
 def _ziggurat() -> np.ndarray:
@@ -30,6 +30,7 @@ def _ziggurat() -> np.ndarray:
 
 
 _WIDTHS = _ziggurat()
+_STEPS = _WIDTHS / 2**22
 
 
 def stream_for(seed: int, label: int) -> int:
@@ -58,7 +59,7 @@ class Rng(NamedTuple):
 
     def branch(self, label: int) -> int:
         """The first state of another stream. This one does not advance."""
-        return stream_for(int(self.row.stream), label)
+        return shift_right(mix_in(int(self.row.stream), label << 48), 1) | 1
 
     def below(self, count: int) -> int:
         """A whole number from 0 to count - 1."""
@@ -74,7 +75,7 @@ class Rng(NamedTuple):
     def normal(self) -> float:
         bits = self.bits()
         layer = bits & (_LAYERS - 1)
-        x = ((bits >> 8) - (2.0**23 - 0.5)) * 2.0**-23 * _WIDTHS[layer]
+        x = ((bits >> 9 | 1) - 2**22) * _STEPS[layer]
         return x if abs(x) < _WIDTHS[layer + 1] else self._normal_at_edge(layer, x)
 
     @outlined
@@ -91,32 +92,54 @@ class Rng(NamedTuple):
         return radius * math.cos(2 * math.pi * self.random())
 
     def gamma(self, shape: float) -> float:
-        """Gamma(shape) for shape >= 1, by Marsaglia and Tsang's method (2000)."""
+        """Gamma(shape), by Marsaglia and Tsang's method (2000)."""
+        if shape < 1:
+            return math.exp(self._log_gamma(shape))
+        return self._gamma_from_one(shape)
+
+    @outlined
+    def _gamma_from_one(self, shape: float) -> float:
         d = shape - 1 / 3
-        scale = 1 / math.sqrt(9 * d)
         while True:
-            t, u = self.normal() * scale, self.random()
-            root = 1 + t
-            # The series of ln(1 + t) gives a squeeze that almost always spares the logarithms.
-            if (1 - u) * smaller(1.0, root) > 0.75 * d * (t * t) ** 2 or _accepts(d, t, u):
-                return d * root * root * root
+            t = self.normal() / math.sqrt(9 * d)
+            if math.log(self.random()) < _log_acceptance(d, t):
+                return d * (1 + t) ** 3
+
+    def _log_gamma(self, shape: float) -> float:
+        return math.log(self._gamma_from_one(shape + 1)) + math.log(self.random()) / shape
 
     def beta(self, a: float, b: float) -> float:
+        """The ratio of two gamma draws, which are proposed and accepted together."""
         if smaller(a, b) < 1:
             return self._beta_of_small_shapes(a, b)
-        successes = self.gamma(a)
-        return successes / (successes + self.gamma(b))
+        d, e = a - 1 / 3, b - 1 / 3
+        x, y, u = self.normal() * (1 / 3), self.normal() * (1 / 3), self.random()
+        s, t = x / math.sqrt(d), y / math.sqrt(e)
+        # The series of ln(1 + t) gives a squeeze that almost always spares the logarithms.
+        doubt = (x * s) * (x * s) + (y * t) * (y * t)
+        if (1 - u) * (1 + smaller(0.0, smaller(s, t))) < 0.75 * doubt:
+            if not _accepts(d, s, e, t, u):
+                return self._beta_by_gammas(a, b)
+        successes, failures = d * (1 + s) * ((1 + s) * (1 + s)), e * (1 + t) * ((1 + t) * (1 + t))
+        return successes / (successes + failures)
+
+    @outlined
+    def _beta_by_gammas(self, a: float, b: float) -> float:
+        successes = self._gamma_from_one(a)
+        return successes / (successes + self._gamma_from_one(b))
 
     @outlined
     def _beta_of_small_shapes(self, a: float, b: float) -> float:
-        log_a = math.log(self.gamma(a + 1)) + math.log(self.random()) / a
-        log_b = math.log(self.gamma(b + 1)) + math.log(self.random()) / b
-        return 1 / (1 + math.exp(smaller(log_b - log_a, 700.0)))
+        return 1 / (1 + math.exp(smaller(self._log_gamma(b) - self._log_gamma(a), 700.0)))
+
+
+def _log_acceptance(d: float, t: float) -> float:
+    return 3 * d * (math.log1p(t) - t + t * t / 2 - t * t * t / 3) if t > -1 else -math.inf
 
 
 @outlined
-def _accepts(d: float, t: float, u: float) -> bool:
-    return t > -1 and math.log(u) < 3 * d * (math.log1p(t) - t + t * t / 2 - t * t * t / 3)
+def _accepts(d: float, s: float, e: float, t: float, u: float) -> bool:
+    return math.log(u) < _log_acceptance(d, s) + _log_acceptance(e, t)
 
 
 @compiled

@@ -24,10 +24,13 @@ _in_progress: list[tuple] = []
 class UnlinkedLibrary(JITCodeLibrary):
     """One function's unoptimised code. Numba would optimise it again inside each caller."""
 
-    is_vectorised = False
+    is_vectorised = is_outlined = False
 
     def add_ir_module(self, module: Any) -> None:
         _advise_on_loops(module, vector_words() if self.is_vectorised else 1)
+        for function in module.functions:
+            if self.is_outlined and not function.is_declaration:
+                function.attributes.add("noinline")
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
@@ -102,6 +105,7 @@ def _compile(function: Any, arguments: tuple, **options: bool) -> Any:
     typing, context = cpu_target.typing_context, cpu_target.target_context
     library = UnlinkedLibrary(context.codegen(), function.__qualname__)
     library.is_vectorised = hasattr(function, "is_vectorised")
+    library.is_outlined = hasattr(function, "is_outlined")
     _in_progress.append((function, arguments))
     try:
         return compiler.compile_extra(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compile.marks import Static, is_compiled
+from mcts.compile.marks import Static, StaticInt, is_compiled
 from mcts.compile.memory import COLUMN, Buffer, zeros
 from mcts.compile.python_calls import Held
 from mcts.errors import InputError
@@ -83,6 +83,8 @@ def split(value: Any) -> tuple[Layout, Any]:
     """The layout of a compiled object or one of its fields, and the data to call a kernel with."""
     if isinstance(value, Static):
         return Layout("static", value.value), None
+    if isinstance(value, StaticInt):
+        return Layout("static", int(value)), None
     if value is None or isinstance(value, str):
         return Layout("static", value), None
     if isinstance(value, Held):

@@ -68,3 +68,7 @@ class Static:
 
     def __repr__(self) -> str:
         return f"Static({self.value!r})"
+
+
+class StaticInt(int):
+    """An integer field that is fixed when compiling, so that loops over it unroll."""

@@ -7,12 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from mcts.bits import lowest_bit, popcount, select, shift_right, wrapping_multiply
-from mcts.compile.marks import compiled
+from mcts.bits import bits_of_float, float_from_bits, lowest_bit, popcount, select, shift_right, wrapping_multiply
+from mcts.compile.marks import StaticInt, compiled
+from mcts.compile.memory import offset
 from mcts.errors import InputError, require_number
 from mcts.game import Game, State, player_count
-from mcts.maths import larger
-from mcts.policies.tally import COUNT, MEAN, WEIGHT, Tally, move_count, numbered
+from mcts.maths import larger, reciprocal
+from mcts.move_sets import bit_moves
+from mcts.policies.tally import COUNT, MEAN, PENDING, WEIGHT, Tally, move_count, numbered
 from mcts.rng import Rng
 
 
@@ -57,7 +59,7 @@ class LearningPlayout:
     def prepare(self, game: Game) -> Self:
         prepared = copy.copy(self)
         vars(prepared).update(
-            tally=Tally(self.feature_count(game), player_count(game), float(self.temperature)),
+            tally=Tally(self.feature_count(game), StaticInt(player_count(game)), 1 / self.temperature),
             _moves=move_count(game),
             _epsilon=-1.0 if self.epsilon is None else float(self.epsilon),
         )
@@ -67,7 +69,11 @@ class LearningPlayout:
         return self.tally.new_memory()
 
     def between_moves(self, memory: np.ndarray) -> None:
-        self.tally.decay(memory, self.decay)
+        """Let old results count for less; with a decay of 0, forget them."""
+        if self.decay == 0:
+            memory[:] = self.new_memory()
+        elif self.decay < 1:
+            self.tally.entries(memory)[:, :, COUNT] *= self.decay
 
     def learn(self, rewards: Any, memory: Any) -> None:
         self.tally.learn(memory, rewards)
@@ -139,33 +145,37 @@ class PAST(LearningPlayout):
 
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
         true = _predicates(game, game.play(state, move), self.tally.features)
-        # A playout meets the same few sets of predicates again and again.
+        # A playout meets the same few sets of predicates again and again. The keys are kept as
+        # bits, because integers are compared sooner.
         key, version = true * 4 + player + 1, memory[self.tally.spare_start]
         bucket = shift_right(wrapping_multiply(key, 0x2545F4914F6CDD1D), 56)
-        kept = self.tally.spare_start + 1 + 3 * bucket
-        if (memory[kept] != key) | (memory[kept + 1] != version):
-            memory[kept], memory[kept + 1] = key, version
-            memory[kept + 2] = self.tally.weight(self.value(true, player, memory))
-        return memory[kept + 2]
+        kept = offset(memory, self.tally.spare_start + 1 + 3 * bucket)
+        if bits_of_float(kept[0]) ^ key | bits_of_float(kept[1]) ^ bits_of_float(version):
+            kept[0], kept[1] = float_from_bits(key), version
+            kept[2] = self.tally.weight(self.value(true, player, memory))
+        return kept[2]
 
     def value(self, true: int, player: int, memory: Any) -> float:
-        total, count = 0.0, popcount(true)
-        while true:
-            total += memory[self.tally.entry(lowest_bit(true), player) + MEAN]
-            true &= true - 1
-        return total / count if count else 0.5
+        total = 0.0
+        for predicate in bit_moves(true):
+            total += memory[self.tally.entry(predicate, player) + MEAN]
+        return total * reciprocal(popcount(true)) if true else 0.5
 
     def observe(
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
-        true = _predicates(game, after, self.tally.features)
-        while true:
-            for viewer in range(self.tally.players):
-                self.tally.note(memory, lowest_bit(true), viewer)
-            true &= true - 1
+        # Every player's entry will count the state, so the first one's keeps the number for all.
+        for predicate in bit_moves(_predicates(game, after, self.tally.features)):
+            memory[self.tally.entry(predicate, 0) + PENDING] += 1
 
     def learn(self, rewards: Any, memory: Any) -> None:
-        self.tally.learn(memory, rewards)
+        for predicate in range(self.tally.features):
+            pending = self.tally.entry(predicate, 0) + PENDING
+            if memory[pending] > 0:
+                for player in range(self.tally.players):
+                    entry = self.tally.entry(predicate, player)
+                    self.tally.add(memory, entry, memory[pending], rewards[player])
+                memory[pending] = 0.0
         memory[self.tally.spare_start] += 1
 
 
@@ -193,19 +203,16 @@ class PASTPairs(LearningPlayout):
         return numbered(move, self._moves) * (self._predicates + 1) + predicate + 1
 
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
-        true, best = _predicates(game, state, self._predicates), -math.inf
-        while true:
-            entry = self.tally.entry(self.feature(lowest_bit(true), move), player)
-            best = larger(best, select(memory[entry + COUNT] > 10, memory[entry + WEIGHT], best))
-            true &= true - 1
+        best = -1.0
+        for predicate in bit_moves(_predicates(game, state, self._predicates)):
+            entry = self.tally.entry(self.feature(predicate, move), player)
+            best = larger(best, memory[entry + WEIGHT] - 2 * (memory[entry + COUNT] <= 10))
         fallback = memory[self.tally.entry(self.feature(-1, move), player) + WEIGHT]
         return select(best >= 0, best, fallback)
 
     def observe(
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
-        true = _predicates(game, state, self._predicates)
         self.tally.note(memory, self.feature(-1, move), player)
-        while true:
-            self.tally.note(memory, self.feature(lowest_bit(true), move), player)
-            true &= true - 1
+        for predicate in bit_moves(_predicates(game, state, self._predicates)):
+            self.tally.note(memory, self.feature(predicate, move), player)

@@ -1,6 +1,5 @@
 """The tables that playout policies learn: a count and a mean result for each player and feature."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from mcts.compile.marks import compiled
 from mcts.errors import InputError
 from mcts.game import Game
+from mcts.maths import quick_exp
 
 DEFAULT_MOVE_COUNT = 4096
 
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
 
     features: int
     players: int
-    temperature: float
+    sharpness: float  # 1 / temperature
 
     def new_memory(self, spare: int = 0) -> np.ndarray:
         """Unseen features count as wins. `spare` numbers at the end are the policy's own."""
@@ -46,13 +46,6 @@ class Tally(NamedTuple):
     def entries(self, memory: np.ndarray) -> np.ndarray:
         """The table, by feature, player, and COUNT or MEAN."""
         return np.asarray(memory)[: self.list_start].reshape(self.features, self.players, _STRIDE)
-
-    def decay(self, memory: np.ndarray, factor: float) -> None:
-        """Let old results count for less; with a factor of 0, forget them."""
-        if factor == 0:
-            memory[:] = self.new_memory(len(memory) - self.spare_start)
-        elif factor < 1:
-            self.entries(memory)[:, :, COUNT] *= factor
 
     @property
     def list_start(self) -> int:
@@ -72,15 +65,17 @@ class Tally(NamedTuple):
         memory[self.list_start] = noted + (memory[entry + PENDING] == 0)
         memory[entry + PENDING] += 1
 
+    def add(self, memory: Any, entry: int, times: float, reward: float) -> None:
+        memory[entry + COUNT] += times
+        memory[entry + MEAN] += (reward - memory[entry + MEAN]) * times / memory[entry + COUNT]
+
     def learn(self, memory: Any, rewards: Any) -> None:
         for place in range(int(memory[self.list_start])):
             noted = int(memory[self.list_start + 1 + place])
-            entry, reward = noted >> 2, rewards[noted & 3]
-            times, memory[entry + PENDING] = memory[entry + PENDING], 0.0
-            memory[entry + COUNT] += times
-            memory[entry + MEAN] += (reward - memory[entry + MEAN]) * times / memory[entry + COUNT]
-            memory[entry + WEIGHT] = self.weight(memory[entry + MEAN])
+            entry = noted >> 2
+            self.add(memory, entry, memory[entry + PENDING], rewards[noted & 3])
+            memory[entry + PENDING], memory[entry + WEIGHT] = 0.0, self.weight(memory[entry + MEAN])
         memory[self.list_start] = 0
 
     def weight(self, value: float) -> float:
-        return math.exp((value - 1) / self.temperature)
+        return quick_exp((value - 1) * self.sharpness)

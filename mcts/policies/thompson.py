@@ -47,6 +47,7 @@ class Thompson(BetaPosterior):
 # A line of play is one number: its first move's place among the children, plus the number of
 # children times the rest of the line.
 _EMPTY_LINE = 1
+_FEW = 4
 
 
 @compiled
@@ -73,7 +74,8 @@ class Lookahead:
                 value, rest = self.drawn(policy, node.player, children[rank], rng, best)
                 line = select(value > best, rest * len(children) + rank, line)
                 best = select(value > best, value, best)
-                if best >= enough:
+                # Among a few children, waiting to see whether to stop costs more than drawing.
+                if len(children) > _FEW and best >= enough:
                     break
         return best, line
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcts.bits import digest
 from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
-from mcts.compile.marks import Static, compiled, is_compiled
+from mcts.compile.marks import Static, StaticInt, compiled, is_compiled
 from mcts.errors import InputError
 from mcts.game import CHANCE, Game, Move, State, max_plies, player_count, reward_range
 from mcts.search.plain_games import PlainGame
@@ -16,7 +16,7 @@ from mcts.search.plain_games import PlainGame
 @dataclass(frozen=True)
 class Rules:
     game: Any
-    players: Any  # a Static number, so that loops over the players unroll
+    players: StaticInt
     lowest_reward: float
     reward_span: float
     max_plies: int
@@ -81,7 +81,7 @@ def rules_of(game: Game, interpreted: bool = False) -> tuple[Rules, Layout]:
     low, high = reward_range(game)
     rules = Rules(
         PlainGame.of(game) if is_plain else game,
-        players=Static(int(player_count(game))),
+        players=StaticInt(player_count(game)),
         lowest_reward=float(low),
         reward_span=float(high - low),
         max_plies=max_plies(game),

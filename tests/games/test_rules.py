@@ -134,10 +134,7 @@ def test_built_in_games_pass_check_and_refuse_illegal_moves(spec):
             game.play(game.initial_state(), move)
 
 
-@given(st.lists(st.integers(0, 255), min_size=8, max_size=8), st.integers(0, 127))
-def test_byte_tricks_treat_each_byte_alone(values, limit):
-    def packed(items):
-        return int.from_bytes(bytes(items), "little", signed=True)
-
-    assert bits.nonzero_bytes(packed(values)) == packed(value > 0 for value in values)
-    assert bits.bytes_at_most(packed(values), limit) == packed(value <= limit for value in values)
+@given(st.lists(st.integers(0, 255), min_size=8, max_size=8))
+def test_nonzero_bytes_treats_each_byte_alone(values):
+    packed = int.from_bytes(values, "little", signed=True)
+    assert bits.nonzero_bytes(packed) == int.from_bytes([value > 0 for value in values], "little")
