@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import mcts
+from mcts.compile.marks import derived
 from mcts.compile.memory import record, table
 from mcts.errors import InputError, require_number, unknown
 from mcts.spreadsheets import number, read_rows
@@ -78,6 +79,11 @@ class Bandit:
     arms: str | Sequence[Any] | None = None
     file: str | None = None
     example: str | None = None
+    move_count: int = derived()
+    reward_range: tuple[float, float] = derived()
+    _arms: Any = derived()
+    _outcomes: Any = derived()
+    _arm_count: int = derived()
 
     python_only = ("means", "arms", "file", "example")
     players = 1

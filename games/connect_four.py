@@ -49,7 +49,6 @@ class ConnectFour:
 
     branch_free = True
     move_count = 7
-    max_plies = 42
 
     def initial_state(self) -> State:
         return 0, 0, 0

@@ -1,10 +1,11 @@
 """Hex, on boards from 2x2 to 13x13."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import mcts
 from mcts.bits import select, shift_left, shift_right, word
+from mcts.compile.marks import derived
 from mcts.errors import require_int
 
 # A set of cells takes three words; cell size * row + column is that bit of the 192.
@@ -65,8 +66,8 @@ class Hex:
     """Player 0 links top to bottom, and player 1 left to right. There is no swap rule."""
 
     size: int = 11
-    _board: Cells = field(init=False, repr=False, compare=False)
-    _sides: tuple[Cells, ...] = field(init=False, repr=False, compare=False)
+    _board: Cells = derived()
+    _sides: tuple[Cells, ...] = derived()
 
     max_plies = 169
 

@@ -1,14 +1,14 @@
 """Kalah, with any of 1 to 8 pits a side and 1 to 12 seeds a pit."""
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import mcts
 from mcts.bits import (
+    BYTE_TOPS,
     EACH_BYTE,
     byte_sum,
-    BYTE_TOPS,
     nonzero_bytes,
     select,
     shift_left,
@@ -16,6 +16,7 @@ from mcts.bits import (
     word,
     wrapping_add,
 )
+from mcts.compile.marks import derived
 from mcts.compile.memory import offset, table
 from mcts.errors import require_int
 from mcts.maths import logistic
@@ -68,8 +69,8 @@ class Kalah:
     pits: int = 6
     seeds: int = 4
     empty_capture: bool = False
-    _sowings: Any = field(init=False, repr=False, compare=False)
-    _each_pit: int = field(init=False, repr=False, compare=False)
+    _sowings: Any = derived()
+    _each_pit: int = derived()
 
     branch_free = True
     move_count = 8

@@ -7,6 +7,7 @@ from typing import Any
 import mcts
 from games.maximin_file import read_means
 from mcts.bits import mix_in, select, shift_right
+from mcts.compile.marks import derived
 from mcts.compile.memory import record, table
 from mcts.errors import InputError, require_int, require_number, unknown
 from mcts.spreadsheets import number
@@ -28,7 +29,8 @@ _NODE = record({"first": "i4", "width": "i4", "payout": "f8"})
 
 def _lay_out(means: Any) -> tuple[list[tuple[int, int, float]], int]:
     """The nodes of nested lists in level order, and the depth."""
-    nodes, queue, depth = [], [(means, ())], 0
+    nodes, depth = [], 0
+    queue: list[tuple[Any, tuple[int, ...]]] = [(means, ())]
     for subtree, path in queue:
         place = "means" + "".join(f"[{step}]" for step in path)
         depth = max(depth, len(path))
@@ -67,6 +69,11 @@ class Maximin:
     depth: int | None = None
     branching: int | None = None
     seed: int | None = None
+    tree_depth: int = derived()
+    max_plies: int = derived()
+    move_count: int = derived()
+    _nodes: Any = derived()
+    _branching: int = derived()  # 0 unless the tree is generated
 
     # Compiled code reads only what is derived from the settings, so all trees share it.
     python_only = ("means", "file", "example", "depth", "branching", "seed")

@@ -60,10 +60,10 @@ class OpenSpiel:
             reason = _refusal(pyspiel, kinds[name]) or str(error).strip().splitlines()[0][:200]
             raise InputError(f"cannot use OpenSpiel's {game}: {reason}") from None
         self.players = self.spiel.num_players()
-        reason = _refusal(pyspiel, self.spiel.get_type())
-        if reason or self.players > MAX_PLAYERS:
+        refusal = _refusal(pyspiel, self.spiel.get_type())
+        if refusal or self.players > MAX_PLAYERS:
             raise InputError(
-                f"cannot use OpenSpiel's {game}: {reason or 'it has over four players'}"
+                f"cannot use OpenSpiel's {game}: {refusal or 'it has over four players'}"
             )
         self.reward_range = self.spiel.min_utility(), self.spiel.max_utility()
         self.move_count = max(self.spiel.num_distinct_actions(), self.spiel.max_chance_outcomes())

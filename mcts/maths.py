@@ -45,7 +45,9 @@ def quick_exp(x: float) -> float:
     shifted = x * _STEPS + _ROUNDER
     steps = bits_of_float(shifted)  # its low bits are now the nearest whole number
     rest = x - (shifted - _ROUNDER) * (1 / _STEPS)
-    power = float_from_bits(wrapping_add(int(_POWERS_OF_TWO[steps & 63]), shift_left(steps >> 6, 52)))
+    power = float_from_bits(
+        wrapping_add(int(_POWERS_OF_TWO[steps & 63]), shift_left(steps >> 6, 52))
+    )
     return power + power * rest * (1 + rest / 2 + rest * rest * (1 / 6))
 
 

@@ -8,10 +8,10 @@ from mcts.bits import (
     has_fast_nth_bit,
     lowest_bit,
     nth_bit,
-    without_lowest_bit,
     popcount,
     select,
     shift_right,
+    without_lowest_bit,
     wrapping_add,
     wrapping_multiply,
 )
@@ -30,7 +30,9 @@ class _BitMoves(NamedTuple):
         return self.start + nth_bit(self.mask, rank)
 
     def first_and_rest(self) -> tuple[int, "_BitMoves"]:
-        return self.start + lowest_bit(self.mask), _BitMoves(without_lowest_bit(self.mask), self.start)
+        return self.start + lowest_bit(self.mask), _BitMoves(
+            without_lowest_bit(self.mask), self.start
+        )
 
 
 @compiles_as(lambda mask, start=0: _BitMoves(mask, start))

@@ -34,7 +34,7 @@ def load_positions(
     is_file = isinstance(positions, str | Path)
     lines = read_text(positions).splitlines() if isinstance(positions, str | Path) else positions
     source = positions if is_file else "positions"
-    found = []
+    found: list[Position] = []
     for number, line in enumerate(lines, 1):
         # A spreadsheet may quote a row, and pads it with separators.
         text = ",".join(next(csv.reader([line]), [])).strip(" \t,;")

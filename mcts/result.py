@@ -55,7 +55,7 @@ class SearchResult(Shown):
         }
 
     def plot(self, path: Any = None) -> Any:
-        """A matplotlib figure of the tree's top levels and principal line, saved if given a path."""
+        """A matplotlib figure of the top levels and principal line, saved if given a path."""
         from mcts.display.tree_plot import plot_search
 
         return plot_search(self, path)

@@ -8,6 +8,7 @@ import os
 import platform
 
 from scripts.bench import commands, searches, users
+from scripts.bench.timing import print_table
 
 SECTIONS = {
     "headline": searches.headline,
@@ -35,16 +36,9 @@ def main() -> None:
         parser.error(f"no such section: {', '.join(unknown)}")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in arguments.sections or SECTIONS:
-        rows = []
-        print(f"\n## {name}\n")
-        for row in SECTIONS[name]():
-            print(
-                f"| {' | '.join(row)} |" + ("" if rows else "\n" + "| --- " * len(row) + "|"),
-                flush=True,
-            )
-            rows.append(row)
+        rows = print_table(name, SECTIONS[name]())
         if name == "headline" and arguments.chart:
-            searches.draw_headline(rows[1:], arguments.chart)
+            searches.draw_headline(rows, arguments.chart)
 
 
 if __name__ == "__main__":

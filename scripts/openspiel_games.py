@@ -19,9 +19,7 @@ def main() -> int:
             continue
         try:
             result = mcts.match(game, "uct:iterations=2", "random", games=2, seed=1, progress=False)
-            print(
-                f"{name}: {result.games} games, {result.capped_games} capped, {result.seconds:.1f} s"
-            )
+            print(f"{name}: {result.games} games, {result.seconds:.1f} s")
         except mcts.InputError as error:
             failures += 1
             print(f"{name}: FAILED: {error}")

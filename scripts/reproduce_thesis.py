@@ -1,4 +1,4 @@
-"""Reproduces Li's 2017 thesis and the lecture notes' regret curves, as plots and Markdown tables."""
+"""Reproduces Li's 2017 thesis and the lecture notes' regret curves, as plots and tables."""
 
 import argparse
 import time

@@ -23,7 +23,8 @@ class Careful:
         return max(node.children, key=lambda child: child.mean + 3 / (child.visits + 0.01))
 """
 WORK = """
-cup = mcts.tournament(Nim(), [mcts.MCTS(Careful(), iterations=100), "random"], games=8, workers=2, seed=1, opening_plies=0)
+agents = [mcts.MCTS(Careful(), iterations=100), "random"]
+cup = mcts.tournament(Nim(), agents, games=8, workers=2, seed=1, opening_plies=0)
 trial = mcts.compare(Nim(), Careful(), budget=1, runs=2, workers=2)
 print(cup.standings[0].agent, cup.forfeits, trial.runs)
 """
@@ -47,8 +48,9 @@ def test_a_notebook_may_redefine_its_classes(tmp_path):
     )
     cells = [
         f"import mcts\nfrom typing import NamedTuple\n{NIM}{WORK}",
-        NIM.replace("!=", "==").replace("+ 3 /", "* 0 + 0 /")
-        + "print(mcts.compare(Nim(), 'uct', budget=2000, runs=2).results[0].leaf_samples['1'] > 1000)",
+        NIM.replace("!=", "==")
+        + "(row,) = mcts.compare(Nim(), 'uct', budget=2000, runs=2).results\n"
+        + "print(row.leaf_samples['1'] > 1000)",
         prize.format(0.25),
         prize.format(0.75),
         "cup",
@@ -84,8 +86,8 @@ def test_the_wheel_runs_outside_the_checkout_and_changes_nothing_there(tmp_path)
     files = sorted(installed.rglob("*"))
     # With -S, Python sees the dependencies but not the checkout's editable install.
     path = os.pathsep.join([str(installed), *site.getsitepackages()])
-    job = "import mcts; print(mcts.__file__, mcts.match('kalah', 'uct', 'random', 4, out='run').games)"
+    job = "import mcts; print(mcts.__file__, mcts.match('kalah', 'uct', 'uct', 4, out='r').games)"
     done = run(sys.executable, "-S", "-c", job, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
     assert done.stdout == f"{installed}/mcts/__init__.py 4\n"
-    assert "<table" in (tmp_path / "run" / "report.html").read_text()
+    assert "<table" in (tmp_path / "r" / "report.html").read_text()
     assert sorted(installed.rglob("*")) == files

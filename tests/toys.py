@@ -31,7 +31,7 @@ class Nim:
 
 
 class Explicit:
-    """A game written out as a tree: (player, {move: subtree}), with a list of rewards at each end."""
+    """A game written out as a tree: (player, {move: subtree}), ending in lists of rewards."""
 
     def __init__(self, tree, players=2):
         self.tree, self.players = tree, players

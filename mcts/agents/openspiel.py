@@ -23,7 +23,7 @@ class Counterpart(NamedTuple):
     """The same game in OpenSpiel, and its action for one of our moves by a given player."""
 
     spiel: Any
-    action: Callable[[int, int], int]
+    action: Callable[[int, Any], int]
 
 
 def counterpart(game: Any) -> Counterpart:
@@ -32,7 +32,9 @@ def counterpart(game: Any) -> Counterpart:
     pyspiel, name = import_extra("pyspiel", "openspiel"), name_of(type(game)) * is_built_in(game)
     if name == "kalah" and (game.pits, game.seeds, game.empty_capture) == (6, 4, False):
         return Counterpart(pyspiel.load_game("mancala"), lambda player, pit: 7 * player + pit + 1)
-    settings = {"connect-four": {}, "tic-tac-toe": {}, "othello": {}}.get(name)
+    settings: dict[str, int] | None = (
+        {} if name in ("connect-four", "tic-tac-toe", "othello") else None
+    )
     if name == "hex":
         settings = {"board_size": game.size}
     if name == "pig":

@@ -13,7 +13,7 @@ from mcts.game import Game, State, player_count, require_choice
 from mcts.lab.checking import quick_check
 from mcts.result import SearchResult
 from mcts.search.anytime import AnytimeSearch
-from mcts.search.assembly import prepared
+from mcts.search.assembly import prepared, trees_that_fit
 from mcts.search.searcher import Searcher
 from mcts.search.tree import MAX_VISITS
 from mcts.seeds import resolve_seed
@@ -23,7 +23,7 @@ from mcts.specs.registry import FINAL, PLAYOUT, POLICY
 DEFAULT_ITERATIONS = 1000
 PARALLEL_MODES = ("leaf", "root", "tree")
 _WIDTH = 32  # searches that advance in step
-_ITERATIONS_IN_STEP = 400_000  # more, over all lanes, and the trees crowd each other out of cache
+_ITERATIONS_IN_STEP = 800_000  # more, over all lanes, and the trees crowd each other out of cache
 _KEPT_BYTES = 2**24  # a larger tree is given back after `search`
 
 _searchers: Recycler[Searcher] = Recycler()
@@ -159,7 +159,8 @@ class MCTS(Agent):
         budget = self.iteration_budget()
         if self.seconds or budget is None or self.threads > 1:
             return 1
-        return max(1, min(LANES, 2 * _ITERATIONS_IN_STEP // budget))
+        most = trees_that_fit(self, game, budget) if self.reuse else LANES
+        return max(1, min(LANES, most, _ITERATIONS_IN_STEP // budget))
 
     def player(self, game: Game, slots: int = 1) -> Searcher:
         self.check(game)
@@ -179,7 +180,8 @@ class MCTS(Agent):
         useful = (
             LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
         )
-        fitting = LANES // (self.batch * self.playouts_per_thread())
+        lanes_each = self.batch * self.playouts_per_thread()
+        fitting = min(LANES // lanes_each, trees_that_fit(self, game, most))
         width = 1 if self.seconds or self.threads > 1 else min(slots, useful, fitting)
         return Searcher(self, game, slots, width, most, extra)
 

@@ -1,4 +1,4 @@
-"""The run folder: settings, and an append-only record of games. docs/tournaments.md has the format."""
+"""The run folder: settings, and an append-only record of games (see docs/tournaments.md)."""
 
 import contextlib
 import json

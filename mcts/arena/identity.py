@@ -41,7 +41,16 @@ _PROBE_GAMES, _PROBE_PLIES = 8, 200
 def code_digest(thing: Any) -> str | None:
     """A hash of the user's code in a game or agent; None if it has none."""
     roots = [part if hasattr(part, "__code__") else type(part) for part in users_parts(thing)]
+    roots += [item for part in users_parts(thing) for item in _settings(part)]
     return Fingerprint(*roots, entries=_ENTRIES).digest if roots else None
+
+
+def _settings(part: Any) -> list[tuple[str, Any]]:
+    """Plain attributes, which may be settings under other names than the constructor's."""
+    attributes = getattr(part, "__dict__", {}).items()
+    return [
+        item for item in attributes if isinstance(item[1], int | float | str) and item[0][0] != "_"
+    ]
 
 
 def behaviour_digest(game: Game) -> str:

@@ -11,10 +11,11 @@ _TRIES = 200
 
 
 def opening(game: Game, plies: int, seed: int, number: int) -> list[Move]:
-    """`plies` random choices, and the moves of chance among them, that leave the game unfinished."""
+    """`plies` random choices, with any moves of chance, that leave the game unfinished."""
     rng = random.Random(derive_seed(seed, "opening", number))
     for _ in range(_TRIES):
-        state, moves, choices = game.initial_state(), [], 0
+        state, choices = game.initial_state(), 0
+        moves: list[Move] = []
         while not is_over(game, state) and len(moves) < max_plies(game):
             if game.player(state) != CHANCE:
                 if choices == plies:

@@ -144,7 +144,8 @@ class GamesJob:
         """Play games in step. Those in which an agent is at fault come back as None."""
         fixtures = [self.schedule.fixture(index) for index in indices]
         self._prepare(line, fixtures)
-        started, records = time.perf_counter(), {}
+        started = time.perf_counter()
+        records: dict[int, Record] = {}
         line.expect(max(self._patience(agent) for agent in self.agents) + 1)
         for game in sorted({fixture.game for fixture in fixtures}):
             waiting = [fixture for fixture in reversed(fixtures) if fixture.game == game]
@@ -190,7 +191,8 @@ class GamesJob:
         return live
 
     def _play_in_step(self, line: Any, waiting: list[Fixture], places: int) -> dict[int, Record]:
-        records, live, free = {}, {}, list(range(places))
+        records, free = {}, list(range(places))
+        live: dict[int, LiveGame] = {}
         while waiting or live:
             while waiting and free:
                 place = free.pop()

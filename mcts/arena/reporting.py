@@ -128,7 +128,7 @@ def _boards(game: Game, moves: list[str]) -> list[str]:
 
 
 def _registered_game(spec: str) -> Game | None:
-    """The game, if it is installed. A folder may come from anyone, so it never names code to run."""
+    """The game, if it is installed. A folder may come from anyone, so it names no code to run."""
     with contextlib.suppress(InputError):
         if registry.lookup(registry.GAME, parse(spec).name):
             return load_game(spec)

@@ -29,7 +29,7 @@ from mcts.search.searcher import Searcher
 from mcts.seeds import derive_seed, resolve_seed
 from mcts.specs.loading import distinct_names, load_agent, load_game
 
-_HINTS = "expert:iterations=20000"
+_DEFAULT_AGENT = "expert:iterations=200000,seconds=1"
 
 
 def play(
@@ -48,13 +48,13 @@ def play(
     """
     game, seed = load_game(game), resolve_seed(seed)
     quick_check(game)
-    players, seats = player_count(game), [load_agent(agent) for agent in agents or ["expert"]]
+    players, seats = player_count(game), [load_agent(agent) for agent in agents or [_DEFAULT_AGENT]]
     require_int("seat", seat, 0, players - 1)
     if len(seats) == 1:
         seats = [Human() if each == seat else seats[0] for each in range(players)]
     if len(seats) != players:
         raise InputError(f"name one opponent, or an agent for each of the {players} seats")
-    adviser = load_agent(hints or _HINTS)
+    adviser = load_agent(hints or _DEFAULT_AGENT)
     for agent in (*seats, adviser):
         agent.check(game)
     session = _Session(game, seats, adviser, seed, quiet)
@@ -76,7 +76,8 @@ class _Session:
         )
         self.names = distinct_names(seats)
         self.players = [agent.player(game) for agent in seats]
-        self.states, self.history = [game.initial_state()], []  # type: ignore[var-annotated]
+        self.states = [game.initial_state()]
+        self.history: list[Move] = []
         self.console = Console(highlight=False, markup=False, emoji=False)
 
     def make(self, move: Move) -> None:

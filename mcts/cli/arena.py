@@ -123,7 +123,7 @@ def play(
     agents: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Your opponent (default: expert), or an agent for each seat, with `human` in yours."
+            help="Your opponent (default: expert), or an agent or `human` for each seat."
         ),
     ] = None,
     seat: Annotated[int, typer.Option(help="Your seat, from 0.")] = 0,

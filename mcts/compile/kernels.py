@@ -38,7 +38,7 @@ def bind(function: Callable[..., Any], first: Any, *others: Layout) -> Kernel:
         if key not in _by_layout or not is_current(_by_layout[key][1]):
             fingerprint = Fingerprint(_toolchain(), *key)
             if fingerprint.digest not in _by_digest:
-                _by_digest[fingerprint.digest] = _load(function, key[1:], fingerprint)
+                _by_digest[fingerprint.digest] = _load(function, (layout, *others), fingerprint)
             _by_layout[key] = _by_digest[fingerprint.digest], fingerprint.bindings
         native, bindings = _by_layout[key]
     kernel = Kernel(native, data)

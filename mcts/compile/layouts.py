@@ -104,7 +104,7 @@ def split(value: Any) -> tuple[Layout, Any]:
 
 
 def _split_object(value: Any) -> tuple[Layout, Any]:
-    fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
     fields = {k: v for k, v in fields.items() if k not in getattr(value, "python_only", ())}
     floats = _float_fields(type(value))
     # `c=1` and `c=1.0` must share their code.
@@ -116,7 +116,6 @@ def _split_object(value: Any) -> tuple[Layout, Any]:
     return layout, tuple(data for part, data in parts if has_data(part))
 
 
-@functools.cache
 def _float_fields(cls: type) -> frozenset[str]:
     if dataclasses.is_dataclass(cls):
         kinds = {field.name: field.type for field in dataclasses.fields(cls)}

@@ -24,7 +24,7 @@ _arrays: dict[int, bytes] = {}
 
 @contextlib.contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Compiling makes millions of objects, which the garbage collector would scan again and again."""
+    """Compiling makes millions of objects, which the garbage collector would keep scanning."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,5 +1,6 @@
 """Decorators that say how code is compiled. They compile nothing themselves."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -51,6 +52,11 @@ def vectorised(function: Marked) -> Marked:
     """Insist on vector instructions for this function's loop, whose rounds must be independent."""
     function.is_vectorised = True  # type: ignore[attr-defined]
     return function
+
+
+def derived() -> Any:
+    """A dataclass field that is worked out from the settings, and is not one of them."""
+    return dataclasses.field(init=False, repr=False, compare=False)
 
 
 class Static:

@@ -51,7 +51,7 @@ class Pointer(types.Type):
 class Row(types.Type):
     """One record of a Buffer, by reference."""
 
-    def __init__(self, dtype: np.dtype) -> None:
+    def __init__(self, dtype: Any) -> None:
         self.record = dtype
         super().__init__("Row")
 

@@ -85,7 +85,7 @@ class _Attributes(AttributeTemplate):
             return types.BoundFunction(_method_template(_native(defined)), struct)
         if isinstance(defined, staticmethod):
             return function_callee(defined.__func__)._numba_type_
-        if isinstance(defined, property):
+        if isinstance(defined, property) and defined.fget:
             return compile_inner(defined.fget, (struct,)).signature.return_type
         unusable = errors.TypingError(
             f"{struct} has no `{name}` that is a method, a number, a tuple or a NumPy array"
@@ -110,12 +110,12 @@ def _get_attribute(context: Any, builder: Any, struct: Struct, value: Any, name:
 
 @functools.cache
 def constructor(cls: Any) -> Callee:
-    """How compiled code makes an object of a compiled NamedTuple class."""
+    """How compiled code makes an object of a compiled class: its arguments become its fields."""
 
     def typer(_: Any, arguments: tuple, keywords: dict) -> Any:
         kinds = bind_arguments(cls, arguments, keywords)
         kinds = tuple(types.int64 if isinstance(kind, types.Integer) else kind for kind in kinds)
-        struct = Struct(cls, dict(zip(cls._fields, kinds)), {})
+        struct = Struct(cls, dict(zip(inspect.signature(cls).parameters, kinds)), {})
         return signature(struct, *kinds).replace(pysig=inspect.signature(cls))
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
@@ -188,7 +188,12 @@ def iterator_over(struct: Struct) -> Any:
 class _IteratorModel(models.StructModel):
     def __init__(self, manager: Any, iterator: _Iterator) -> None:
         sequence, index = map(types.EphemeralPointer, (iterator.sequence, types.int64))
-        members = [("owner", iterator.sequence), ("rest", sequence), ("count", types.int64), ("index", index)]
+        members = [
+            ("owner", iterator.sequence),
+            ("rest", sequence),
+            ("count", types.int64),
+            ("index", index),
+        ]
         super().__init__(manager, iterator, members)
 
 

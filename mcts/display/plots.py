@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,9 @@ def drawing(path: Any, width: float, height: float) -> Iterator[Figure]:
             raise InputError(f"cannot save the plot as {path}: {error}") from None
 
 
-def draw_curves(axes: Any, curves: dict[str, Sequence[tuple[float, float, float, float]]]) -> None:
+def draw_curves(
+    axes: Any, curves: Mapping[str, Sequence[tuple[float, float, float, float]]]
+) -> None:
     """A line with a band for each name's points (x, value, low, high)."""
     styles = itertools.cycle(itertools.product(("-", "--", ":"), COLOURS))
     lines = []

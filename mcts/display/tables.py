@@ -79,7 +79,7 @@ def _warnings(forfeits: dict[str, dict[str, int]], result: Any) -> Iterator[Text
         )
     if result.distinct_games < 0.9 * result.games:
         yield Text(
-            "Many games repeat; intervals count only distinct ones. Try more --opening-plies.",
+            "Many games repeat, and intervals count them once. Try more --opening-plies.",
             "yellow",
         )
 
@@ -95,15 +95,17 @@ def _match(result: Any) -> Iterator[Any]:
     yield from _warnings(result.forfeits, result)
     yield f"{result.wins:,} wins, {result.draws:,} draws, {result.losses:,} losses"
     yield f"Score  {result.score:.1%}  (95%: {span(result.score_low, result.score_high, '.1%')})"
-    yield f"Elo    {figure(result.elo, '+.0f')}  (95%: {span(result.elo_low, result.elo_high, '+.0f')})"
+    interval = span(result.elo_low, result.elo_high, "+.0f")
+    yield f"Elo    {figure(result.elo, '+.0f')}  (95%: {interval})"
     yield f"Likelihood of superiority  {result.superiority:.1%}"
     if test := result.sprt:
         accepted = {
             "H0": f"H0 accepted (Elo {test['elo0']:g})",
             "H1": f"H1 accepted (Elo {test['elo1']:g})",
         }
+        low, high = test["bounds"]
         verdict = accepted.get(test["verdict"], "undecided at the game cap")
-        yield f"SPRT   {verdict}; LLR {test['llr']:.2f}, bounds {span(*test['bounds'], '.2f')}"
+        yield f"SPRT   {verdict}; LLR {test['llr']:.2f}, bounds {span(low, high, '.2f')}"
     yield _footer(result)
 
 

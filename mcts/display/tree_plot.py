@@ -15,7 +15,7 @@ _NARROWEST, _NARROWEST_LABEL = 0.002, 0.03
 
 
 def plot_search(result: Any, path: Any = None) -> Figure:
-    """Each move is as wide as its visits, below the move before it. The principal line is outlined."""
+    """Each move is as wide as its visits, below its parent. The principal line is outlined."""
     game, colours = result.game, colormaps["RdBu"]
     chooser, total = game.player(result.state), sum(move.visits for move in result.moves) or 1
 
@@ -28,7 +28,7 @@ def plot_search(result: Any, path: Any = None) -> Figure:
                 break
             value = move.value if mover == chooser else 1 - move.value
             is_principal = len(line) > 0 and move.move == line[0]
-            edge = (
+            edge: dict[str, Any] = (
                 {"ec": "black", "lw": 2, "zorder": 2} if is_principal else {"ec": "grey", "lw": 0.4}
             )
             axes.add_patch(Rectangle((left, depth + 0.55), width, 0.9, fc=colours(value), **edge))

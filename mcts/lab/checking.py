@@ -91,17 +91,15 @@ class RandomGame:
         except Problem as problem:
             return f"{problem} ({self._place()})"
         except Exception as error:
-            is_index = isinstance(error, IndexError)
-            return f"{'an index is out of range: ' * is_index}{describe_fault(error)} ({self._place()})"
+            kind = "an index is out of range: " if isinstance(error, IndexError) else ""
+            return f"{kind}{describe_fault(error)} ({self._place()})"
         return None
 
     def _place(self) -> str:
         if not self.names:
             return "at the start"
-        cut = len(self.names) > _SHOWN_MOVES
-        return (
-            f"after {len(self.names)} moves: {'... ' * cut}{' '.join(self.names[-_SHOWN_MOVES:])}"
-        )
+        shown = ["..."] * (len(self.names) > _SHOWN_MOVES) + self.names[-_SHOWN_MOVES:]
+        return f"after {len(self.names)} moves: {' '.join(shown)}"
 
     def _play(self, most_plies: int, deadline: float) -> None:
         game, state = self.game, self.game.initial_state()
@@ -257,7 +255,8 @@ def check(game: Any, perft: int = 0, *, games: int = 200, seed: int | None = Non
     require_int("games", games, 1, 10**7)
     game, seed = load_game(game), resolve_seed(seed)
     result = CheckResult(spec_of(game), True, [], [], 0, seed)
-    kinds, sample, unfinished = set(), [], 0
+    kinds, unfinished = set(), 0
+    sample: list[RandomGame] = []
     for played, problem in _random_games(game, seed, games, math.inf, _FULL_SECONDS):
         result.games += 1
         unfinished += len(played.moves) > max_plies(game)

@@ -165,7 +165,7 @@ def _searcher(agent: Any, name: str, game: Game) -> MCTS:
     if agent.iterations or agent.seconds or hasattr(agent.final, "extra") or agent.threads > 1:
         raise InputError(f"compare sets the budget: {name} cannot have its own, agree or threads")
     agent.check_parts(game)
-    return agent
+    return replace(agent, reuse=False)  # each run is one search
 
 
 def _confidence(
@@ -236,13 +236,21 @@ def _measurement(
     simple = bounded_mean(
         runs, means[trials.SIMPLE_REGRET] / worst, variances[trials.SIMPLE_REGRET] / worst**2
     )
+    cumulative = unbounded_mean(*moments(trials.CUMULATIVE_REGRET))
+    estimates = {
+        "error": proportion(float(sums.first[cell][trials.ERROR]), runs),
+        "simple_regret": [span * worst * each for each in simple],
+        "cumulative_regret": [span * each for each in cumulative],
+        "samples": unbounded_mean(*moments(trials.SAMPLES)),
+    }
     return Measurement(
         name,
         budget,
-        *proportion(float(sums.first[cell][trials.ERROR]), runs),
-        *(span * worst * each for each in simple),
-        *(max(0.0, span * each) for each in unbounded_mean(*moments(trials.CUMULATIVE_REGRET))),
-        *(max(0.0, each) for each in unbounded_mean(*moments(trials.SAMPLES))),
+        **{
+            measure + end: max(0.0, value)
+            for measure, estimate in estimates.items()
+            for end, value in zip(("", "_low", "_high"), estimate)
+        },
         capped=int(sums.first[cell][trials.CAPPED]),
         seconds_per_run=float(sums.seconds[cell] / runs),
         leaf_samples={

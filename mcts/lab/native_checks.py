@@ -99,7 +99,7 @@ def _holds(probe: _Probe, state: State) -> bool:
 
 
 def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
-    """Raise Problem unless compiled code answers as the interpreter did at each state of the games."""
+    """Raise Problem unless compiled code answers as the interpreter did in these games."""
     rules, layout = rules_of(game)
     players, convert = player_count(game), converter(layout)
     buffers = States(layout, 1), zeros(MAX_CHILDREN, np.int64), zeros(players, np.float64)

@@ -150,7 +150,11 @@ def profile(
             replace(agent, iterations=more, name=None),
             replace(agent, iterations=fewer, name=None),
         )
-        options = {"workers": workers, "scheduler": scheduler, "opening_plies": opening_plies}
+        options: dict[str, Any] = {
+            "workers": workers,
+            "scheduler": scheduler,
+            "opening_plies": opening_plies,
+        }
         result = match(
             game, *sides, games, seed=derive_seed(seed, more), progress=progress, **options
         )

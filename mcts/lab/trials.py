@@ -162,7 +162,7 @@ class Trials:
         rows = np.argsort(np.argsort([searcher.parts.encode(m) for m in self.problems[0].moves]))
         if self.leaf_shape[1] == 1:
             return measures, visits.sum(axis=0)[rows, None]
-        if "position" in slots.dtype.names:
+        if searcher.agent.transpositions:
             moves = np.where(
                 slots["position"][moves], roots[:, None] + slots["position"][moves], moves
             )

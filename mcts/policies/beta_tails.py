@@ -88,7 +88,7 @@ def upset_winner(a: np.ndarray, b: np.ndarray, leader: int, rng: Rng) -> int:
 
 @outlined
 def gibbs_winner(a: np.ndarray, b: np.ndarray, leader: int, sweeps: int, rng: Rng) -> int:
-    """Approximates `upset_winner` by Gibbs sampling from all draws at 1/2 (Li 2017, Algorithm 4)."""
+    """Approximates `upset_winner` by Gibbs sampling from draws of 1/2 (Li 2017, Algorithm 4)."""
     draws = np.empty(len(a))
     for arm in range(len(a)):
         draws[arm] = 0.5

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
+from mcts.compile.marks import compiled, derived
 from mcts.errors import require_number
 from mcts.maths import larger
 from mcts.policies.choosing import as_seen_by, highest
@@ -37,9 +37,11 @@ class MostVisits:
 @compiled
 @dataclass(frozen=True)
 class Agree:
-    """Search on until the best mean is also the most visited move, for up to `extra` more budget."""
+    """Search on until the best mean is also the most visited, for up to `extra` more budget."""
 
     extra: float = 1.0
+    _by_mean: BestMean = derived()
+    _by_visits: MostVisits = derived()
 
     def __post_init__(self) -> None:
         require_number("final.extra", self.extra, 0, 100)
@@ -47,10 +49,10 @@ class Agree:
         object.__setattr__(self, "_by_visits", MostVisits())
 
     def choose(self, node: Node, rng: Any) -> Node:
-        return self._by_visits.choose(node, rng)  # type: ignore[attr-defined]
+        return self._by_visits.choose(node, rng)
 
     def is_ready(self, node: Node, rng: Any) -> bool:
-        by_mean = self._by_mean.choose(node, rng)  # type: ignore[attr-defined]
+        by_mean = self._by_mean.choose(node, rng)
         return by_mean.visits == self.choose(node, rng).visits
 
 

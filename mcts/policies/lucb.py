@@ -1,10 +1,10 @@
-"""M-KL-LUCB (Garivier, Kaufmann and Koolen 2016), and the thresholds that it shares with stopping."""
+"""M-KL-LUCB (Garivier, Kaufmann and Koolen 2016), and the thresholds for stopping."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import compiled
+from mcts.compile.marks import compiled, derived
 from mcts.errors import require_number, unknown
 from mcts.maths import larger, lower_bound, upper_bound
 from mcts.policies.choosing import as_seen_by
@@ -149,7 +149,7 @@ class LUCB:
 
     delta: float = 0.1
     threshold: str = "paper"
-    _threshold: Any = field(init=False, repr=False, compare=False)
+    _threshold: Any = derived()
 
     python_only = ("threshold",)
     final = "mean"

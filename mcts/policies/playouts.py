@@ -1,14 +1,20 @@
 """Playout policies: how moves are chosen below the tree."""
 
 import copy
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from mcts.bits import bits_of_float, float_from_bits, lowest_bit, popcount, select, shift_right, wrapping_multiply
-from mcts.compile.marks import StaticInt, compiled
+from mcts.bits import (
+    bits_of_float,
+    float_from_bits,
+    popcount,
+    select,
+    shift_right,
+    wrapping_multiply,
+)
+from mcts.compile.marks import StaticInt, compiled, derived
 from mcts.compile.memory import offset
 from mcts.errors import InputError, require_number
 from mcts.game import Game, State, player_count
@@ -38,9 +44,9 @@ class LearningPlayout:
     temperature: float = 0.1
     epsilon: float | None = None
     decay: float = 1.0
-    _epsilon: float = field(default=-1.0, init=False, repr=False, compare=False)
-    _moves: int = field(default=0, init=False, repr=False, compare=False)
-    tally: Any = field(default=None, init=False, repr=False, compare=False)
+    _epsilon: float = derived()
+    _moves: int = derived()
+    tally: Any = derived()
 
     python_only = ("epsilon",)
 
@@ -59,7 +65,9 @@ class LearningPlayout:
     def prepare(self, game: Game) -> Self:
         prepared = copy.copy(self)
         vars(prepared).update(
-            tally=Tally(self.feature_count(game), StaticInt(player_count(game)), 1 / self.temperature),
+            tally=Tally(
+                self.feature_count(game), StaticInt(player_count(game)), 1 / self.temperature
+            ),
             _moves=move_count(game),
             _epsilon=-1.0 if self.epsilon is None else float(self.epsilon),
         )
@@ -188,7 +196,7 @@ class PASTPairs(LearningPlayout):
     """
 
     temperature: float = 0.08
-    _predicates: int = field(default=0, init=False, repr=False, compare=False)
+    _predicates: int = derived()
 
     def feature_count(self, game: Game) -> int:
         return (_predicate_count(game, "past-pairs") + 1) * move_count(game)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.bits import select
-from mcts.compile.marks import compiled
+from mcts.compile.marks import compiled, derived
 from mcts.errors import InputError, require_int, require_number
 from mcts.policies.choosing import as_seen_by, highest
 from mcts.rng import Rng
@@ -104,7 +104,7 @@ class MaximinTS(BetaPosterior):
     """Draw every node `depth` plies below, back the draws up, and follow the principal line."""
 
     depth: int = 2
-    _lookahead: Any = field(init=False, repr=False, compare=False)
+    _lookahead: Any = derived()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcts.compile.marks import Static, compiled, is_compiled
+from mcts.compile.marks import Static, compiled, derived, is_compiled
 from mcts.errors import InputError, require_int
 from mcts.game import Game
 from mcts.policies.choosing import as_seen_by, highest
@@ -55,6 +55,8 @@ class TimeDivision:
 
     child: int = 100
     policy: Any = "thompson"
+    _by_mean: BestMean = derived()
+    _has_squares: Static = derived()
 
     tree_depth = 2
     final = BestFinalist()
@@ -117,7 +119,7 @@ class TimeDivision:
             move, finalist = moves[rank], finalists.children[rank]
             reply = finalist.move
             if is_new and move.has_choice:
-                reply = self._by_mean.choose(move, rng).slot  # type: ignore[attr-defined]
+                reply = self._by_mean.choose(move, rng).slot
             root.tree.slots[finalist.slot] = root.tree.slots[reply or move.slot]
             row = finalist.row
             row.move, row.width = reply, 0

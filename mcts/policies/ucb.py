@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
+from mcts.compile.marks import compiled, derived
 from mcts.errors import require_int, require_number
 from mcts.game import Game, player_count
 from mcts.maths import inverse_sqrt, smaller, sqrt_log, upper_bound
@@ -100,6 +100,7 @@ class GRAVE:
     ref: int = 50
     bias: float = 1e-3
     c: float = 0.0
+    _players: int = derived()
 
     needs = ("amaf",)
     final = "visits"
@@ -121,7 +122,7 @@ class GRAVE:
 
     def score(self, child: Node, given: tuple[Node, int, float]) -> float:
         ancestor, player, width = given
-        m, total = amaf(ancestor, child.move, player, self._players)  # type: ignore[attr-defined]
+        m, total = amaf(ancestor, child.move, player, self._players)
         n = child.visits
         if m == 0:
             return child.mean + width * inverse_sqrt(n) if n else math.inf

@@ -25,7 +25,7 @@ class AnytimeSearch:
         searcher.run(0)
 
     def run(self, iterations: int | None = None, seconds: float | None = None) -> Self:
-        """Search on, for the agent's own budget if none is given. Ctrl-C pauses and loses nothing."""
+        """Search on, by default for the agent's own budget. Ctrl-C pauses and loses nothing."""
         started = time.perf_counter()
         if iterations is not None:
             require_int("iterations", iterations, 1, MAX_VISITS)

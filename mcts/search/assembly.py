@@ -1,5 +1,6 @@
 """Puts an agent's settings and a game together as searches, with the memory that they need."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,12 +33,29 @@ if TYPE_CHECKING:
     from mcts.agents.tree_search import MCTS
 
 _USUAL_WIDTH = 1024  # assumed of games that declare no move_count
+_RESERVED_BYTES = 2e9
 _REUSED_SEARCHES = 16  # a reused tree has room for this many searches at their largest
 
 
 def prepared(part: Any, game: Game) -> Any:
     """A policy as it runs on this game. Its `prepare` raises InputError if it cannot."""
     return part.prepare(game) if hasattr(part, "prepare") else part
+
+
+def most_slots(agent: "MCTS", game: Game, iterations: int, annex: int) -> int:
+    """Room enough for a search of this many iterations. Only the part that is used costs memory."""
+    width, depth = getattr(game, "move_count", _USUAL_WIDTH) + 1, agent.depth_limit(game)
+    expansions = iterations * (2 if agent.evaluator else 1) + 1
+    if depth:
+        expansions = min(iterations * depth + width, width ** min(depth - 1, 64) + 1)
+    return expansions * (_REUSED_SEARCHES if agent.reuse else 1) * (width + annex) + MAX_CHILDREN
+
+
+def trees_that_fit(agent: "MCTS", game: Game, iterations: int | None) -> int:
+    """How many trees may be reserved at once without asking too much of a small machine."""
+    annex = 2 * move_count(game) * ("amaf" in getattr(agent.policy, "needs", ()))
+    most = math.inf if iterations is None else 48 * most_slots(agent, game, iterations, annex)
+    return max(1, int(_RESERVED_BYTES / min(most, agent.memory * 1e6)))
 
 
 def numbered_rows(count: int, dtype: np.dtype) -> Any:
@@ -123,7 +141,7 @@ class Assembly:
         self.slot_bytes = slot.itemsize + (2 * BUCKET.itemsize if agent.transpositions else 0)
         capacity = min(int(agent.memory * 1e6 / self.copies / self.slot_bytes), 2**31 - 1)
         if iterations is not None:
-            capacity = min(capacity, self._most_slots(iterations, annex))
+            capacity = min(capacity, most_slots(agent, self.game, iterations, annex))
         # Each position has an edge, and the table is at least half empty.
         buckets = max(FIRST_BUCKETS, 1 << capacity.bit_length()) if agent.transpositions else 0
         shape = Shape(
@@ -142,14 +160,6 @@ class Assembly:
         except MemoryError:
             raise InputError(f"this machine cannot reserve memory={agent.memory:g} MB") from None
         return Forest(slots, numbered_rows(trees, HEADER), entries, shape)
-
-    def _most_slots(self, iterations: int, annex: int) -> int:
-        """Room enough for a search of this many iterations."""
-        width = getattr(self.game, "move_count", _USUAL_WIDTH) + 1
-        levels = max(self.tree_depth, 2 if self.agent.evaluator else 1)
-        searches = _REUSED_SEARCHES if self.agent.reuse else 1
-        expansions = (iterations * levels + width) * searches
-        return expansions * (width + annex) + MAX_CHILDREN
 
     def _search(self, thread: int) -> Search:
         lanes, statistics = numbered_rows(self.lane_count, LANE), self._statistics()

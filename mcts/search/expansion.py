@@ -18,7 +18,8 @@ def may_expand(lane: Lane, state: State, depth: int, visited: bool) -> bool:
     if search.tree_depth > 0:
         return depth < search.tree_depth
     if lane.search.looks_ahead:
-        return visited or search.rules.player(state) == CHANCE
+        rules = search.rules
+        return visited or (not rules.is_over(state) and rules.player(state) == CHANCE)
     return visited
 
 

@@ -71,10 +71,10 @@ class PlainGame:
         return PlainGame(
             Held(numbers),
             Held(numbers.moves),
-            *(Held(getattr(game, name, None)) for name in methods.split()),
             _bound=Held(lambda state, player, end: game.score_bounds(state, player)[end]),
             _key=Held(_hashed(game, "key")),
             _future_key=Held(_hashed(game, "future_key")),
+            **{f"_{name}": Held(getattr(game, name, None)) for name in methods.split()},
         )
 
     def player(self, state: State) -> int:

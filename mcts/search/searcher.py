@@ -13,7 +13,9 @@ from mcts.bits import word
 from mcts.compile.fingerprint import is_current
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import BOOL, INT, converter
+from mcts.compile.marks import is_compiled
 from mcts.game import Game, Move, State
+from mcts.origins import users_parts
 from mcts.result import MoveResult, SearchResult
 from mcts.search.assembly import Assembly
 from mcts.search.control import grant, start
@@ -53,6 +55,10 @@ class Searcher(Player):
         with announcing(lambda: f"{spec_of(agent)} for {spec_of(game)}"):
             self.parts = parts = Assembly(agent, game, slots, width, iterations, extra)
             self._bind_kernels()
+        users = [part for part in users_parts(agent) + users_parts(game) if is_compiled(part)]
+        spaces = [getattr(part, "__dict__", {}) for part in users]
+        self._bindings = [(space, key, space[key]) for space in spaces for key in space]
+        self._bindings += self._iterate[0].bindings + self._decide.bindings
         self._convert = converter(parts.layout)
         self._pacer = Pacer()
         self._threads = ThreadPoolExecutor(agent.threads - 1) if agent.threads > 1 else None
@@ -81,7 +87,7 @@ class Searcher(Player):
 
     def is_current(self) -> bool:
         """Whether the code still matches the rules and policies as they are now defined."""
-        return is_current(self._iterate[0].bindings) and is_current(self._decide.bindings)
+        return is_current(self._bindings)
 
     def new_game(self, slot: int) -> None:
         self._plies_seen[slot] = None
@@ -172,7 +178,7 @@ class Searcher(Player):
             raise
 
     def choices(self) -> np.ndarray:
-        """For each search: the coded move that it would play now, and its first thread's iterations."""
+        """For each search: the coded move it would play, and its first thread's iterations."""
         self._decide(self._count, False)
         return self._choices[: self._count]
 

@@ -225,7 +225,8 @@ class Node(NamedTuple):
 
 
 @compiled
-class Children(NamedTuple):
+@dataclass(frozen=True)
+class Children:
     tree: Tree
     first: int
     width: int
@@ -233,8 +234,8 @@ class Children(NamedTuple):
     def __len__(self) -> int:
         return self.width
 
-    def __getitem__(self, rank: Any) -> Any:
+    def __getitem__(self, rank: int) -> Node:
         return Node(self.tree, self.first + rank, 0)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Node]:
         return (self[rank] for rank in range(self.width))

@@ -1,5 +1,6 @@
 """Builds games, agents and policies from specs, and writes the spec of an object."""
 
+import contextlib
 import inspect
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -115,7 +116,8 @@ def parameters(cls: Any) -> dict[str, inspect.Parameter]:
 def _changed_settings(thing: Any) -> dict[str, str]:
     changed = {}
     for key, parameter in parameters(type(thing)).items():
-        value, default = getattr(thing, key, parameter.default), parameter.default
+        default = parameter.default
+        value = getattr(thing, key, getattr(thing, "_spec_settings", {}).get(key, default))
         if key in _PARTS and hasattr(value, "choose"):
             name = registry.name_of(type(value))
             if name != default and type(value) is not type(default):
@@ -162,7 +164,11 @@ def _build(cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str,
     for key, parameter in parameters(cls).items():
         if key not in arguments and parameter.default is parameter.empty:
             raise InputError(f"{name} needs a value for {key}, as in {name}:{key}=...")
-    return cls(**arguments)
+    built = cls(**arguments)
+    if unkept := {key: value for key, value in arguments.items() if not hasattr(built, key)}:
+        with contextlib.suppress(AttributeError, TypeError):
+            built._spec_settings = unkept  # for `spec_of`
+    return built
 
 
 def _arguments(

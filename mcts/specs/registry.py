@@ -57,7 +57,7 @@ def normalise(name: str) -> str:
 
 
 @functools.cache
-def _entry_points() -> importlib.metadata.EntryPoints:
+def _entry_points() -> Any:
     return importlib.metadata.entry_points()
 
 
@@ -76,7 +76,6 @@ def lookup(kind: str, name: str) -> Any:
     return target and pkgutil.resolve_name(target)
 
 
-@functools.cache
 def name_of(cls: type) -> str:
     """A class's registered name, or else its own."""
     for kind in _ENTRY_POINT_GROUPS:

@@ -172,7 +172,8 @@ def memory() -> Rows:
     yield "Peak memory that a million Kalah iterations add", *map(growth, works)
     with tempfile.TemporaryDirectory() as folder:
         for games in (10_000, 1_000_000):
-            code = f"import mcts; mcts.match('tic-tac-toe', 'random', 'random', {games}, out='{folder}/{games}'); {_PEAK}"
+            job = f"'tic-tac-toe', 'random', 'random', {games}, out='{folder}/{games}'"
+            code = f"import mcts; mcts.match({job}); {_PEAK}"
             yield (
                 f"Peak memory of recording and reporting {games:,} games",
                 f"{float(_python('-c', code)):.0f} MB",

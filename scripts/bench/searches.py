@@ -72,8 +72,9 @@ def games() -> Rows:
     yield "Game", "Iterations/s", "To OpenSpiel", "Mid-game", "Share of bare playouts' speed"
     with one_core():
         for game, plies in (
-            ("kalah", 14), ("connect-four", 12), ("tic-tac-toe", 2), ("othello", 30), ("hex:size=7", 15),
-            ("hex", 40), ("hex:size=13", 60), ("pig", 20), ("pig:players=4", 40),
+            ("kalah", 14), ("connect-four", 12), ("tic-tac-toe", 2), ("othello", 30),
+            ("hex:size=7", 15), ("hex", 40), ("hex:size=13", 60), ("pig", 20),
+            ("pig:players=4", 40),
         ):  # fmt: skip
             works = our_search(game, UCT), their_search(game), our_search(game, "flat")
             ours, theirs, bare = rates(*works, rounds=3)
@@ -92,8 +93,8 @@ def sizes() -> Rows:
     yield "Iterations/s, to OpenSpiel's Kalah(6,4) at 1,000", *(f"{each:,}" for each in budgets)
     with one_core():
         for game in (
-            "kalah:pits=4,seeds=3", "kalah", "kalah:pits=7,seeds=5", "kalah:pits=8,seeds=12", "connect-four",
-            "maximin:depth=2,branching=100", "maximin:depth=20,branching=2",
+            "kalah:pits=4,seeds=3", "kalah", "kalah:pits=7,seeds=5", "kalah:pits=8,seeds=12",
+            "connect-four", "maximin:depth=2,branching=100", "maximin:depth=20,branching=2",
         ):  # fmt: skip
             works = [our_search(game, f"{UCT},iterations={budget}") for budget in budgets]
             theirs, *ours = rates(their_search("kalah"), *works, rounds=1, seconds=0.2)

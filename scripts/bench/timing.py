@@ -49,6 +49,16 @@ def times(ratio: float) -> str:
     return f"{ratio:.2f}x" if ratio < 3 else f"{ratio:.1f}x" if ratio < 100 else f"{ratio:.0f}x"
 
 
+def print_table(title: str, rows: Rows) -> list[Sequence[str]]:
+    """Print Markdown as the rows come, of which the first is the header; returns the others."""
+    header, printed = next(rows), []
+    print(f"\n## {title}\n\n| {' | '.join(header)} |\n{'| --- ' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+        printed.append(row)
+    return printed
+
+
 def histories(game: Any, plies: int, count: int = 16) -> list[list[Any]]:
     """Random lines that leave a choice to make."""
     return [opening(game, plies, 2027, number) for number in range(count if plies else 1)]

@@ -119,7 +119,8 @@ def test_edited_rules_cannot_resume_a_run(tmp_path):
     rules = tmp_path / "rules.py"
     source = (
         "from tests.toys import Nim\nRARE = 1000\nclass Mine(Nim):\n"
-        "    def reward(self, state, player):\n        return float(player != state[1] or state[0] == RARE)\n"
+        "    def reward(self, state, player):\n"
+        "        return float(player != state[1] or state[0] == RARE)\n"
     )
     run = (f"{rules}::Mine", "random", "random")
     rules.write_text(source)

@@ -38,7 +38,16 @@ def test_the_page_steps_through_games_and_keeps_names_as_text(run, tmp_path):
     page = (run / "report.html").read_text()
     assert not re.search(r"(src|href)=|url\(|@import", page)
     (tmp_path / "page.html").write_text(page.replace("</body>", f"{READER}</body>"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--dump-dom"]
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--dump-dom",
+    ]
     flags += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tmp_path}/profile"]
     command = ["chromium", *flags, (tmp_path / "page.html").as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout

@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from typing import ClassVar
 
 import pytest
 
@@ -101,7 +102,7 @@ def test_an_index_out_of_range_in_compiled_rules_raises_and_never_crashes(tmp_pa
 
 def test_plain_states_are_let_go():
     class Heap:
-        alive = weakref.WeakSet()
+        alive: ClassVar = weakref.WeakSet()
 
         def __init__(self, *items):
             self.items = items

@@ -89,7 +89,7 @@ WON, LOST = [1, 0], [0, 1, 0, 1]
 
 
 def test_masts_table_matches_a_scripted_game():
-    game, policy, memory, table = scripted(mcts.MAST(), [WON, WON, LOST])
+    *_, table = scripted(mcts.MAST(), [WON, WON, LOST])
     assert table[:2, 0].ravel() == pytest.approx([3, 2 / 3, 3, 2 / 3])
     assert table[:2, 1].ravel() == pytest.approx([1, 1, 1, 1])
     assert table[2, 0].tolist() == [0, 1]  # an unseen move counts as a win

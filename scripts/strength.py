@@ -1,0 +1,109 @@
+"""Measures what each policy and option is worth in Elo, and prints Markdown tables."""
+
+import argparse
+from typing import Any
+
+import mcts
+from mcts.display.tables import figure, span
+from mcts.specs import registry
+from mcts.specs.syntax import with_settings
+from scripts.bench.timing import Rows, print_table
+
+GAMES = ("kalah", "connect-four")
+TREE_POLICIES = [name for name in registry.names(registry.POLICY) if name not in ("uct", "ucb")]
+OPTIONS = (
+    "c=0.7", "playout=mast", "playout=past", "playout=past-pairs", "final=mean", "final=agree",
+    "final=maximin", "solver=true", "reuse=true", "transpositions=true", "cutoff=4", "minimax=0.3",
+    "playouts=8", "threads=2", "threads=2,parallel=tree",
+)  # fmt: skip
+
+
+def versus(game: str, a: str, b: str, games: int, **budget: Any) -> Any:
+    a, b = with_settings(a, budget), with_settings(b, budget)
+    return mcts.match(game, a, b, games, seed=2027, opening_plies=4)
+
+
+def elo(game: str, a: str, b: str, games: int, **budget: Any) -> str:
+    try:
+        mcts.load_agent(a).check(mcts.load_game(game))
+    except mcts.InputError:
+        return "-"
+    result = versus(game, a, b, games, **budget)
+    return figure(result.elo, "+.0f")
+
+
+def _against_uct(specs: list[str]) -> Rows:
+    yield (
+        "Against `uct`",
+        "Kalah, equal iterations",
+        "equal time",
+        "Connect Four, equal iterations",
+        "equal time",
+    )
+    for spec in specs:
+        games = 100 if spec == "ttgts" else 300
+        budgets: list[dict[str, Any]] = [{"iterations": 1000}, {"seconds": 0.001}]
+        yield (
+            f"`{spec}`",
+            *(elo(game, spec, "uct", games, **each) for game in GAMES for each in budgets),
+        )
+
+
+def policies() -> Rows:
+    return _against_uct([*TREE_POLICIES, "flat", "flat-ucb", "expert"])
+
+
+def options() -> Rows:
+    return _against_uct([f"uct:{option}" for option in OPTIONS])
+
+
+def finals() -> Rows:
+    yield (
+        "Against `final=visits`",
+        "`mean`, Kalah",
+        "Connect Four",
+        "`maximin`, Kalah",
+        "Connect Four",
+    )
+    for policy in TREE_POLICIES:
+        if policy not in ("puct", "grave", "time-division"):
+            games = 100 if policy == "ttgts" else 400
+            pairs = [
+                (f"{policy}:final={rule}", game) for rule in ("mean", "maximin") for game in GAMES
+            ]
+            yield (
+                f"`{policy}`",
+                *(
+                    elo(game, a, f"{policy}:final=visits", games, iterations=300)
+                    for a, game in pairs
+                ),
+            )
+
+
+def expert() -> Rows:
+    rivals = ("openspiel:solver=true", "alphabeta")
+    yield "`expert`'s score at 10 ms a move", "OpenSpiel's MCTS with its solver", "`alphabeta`"
+    for game, games in (
+        ("kalah", 400),
+        ("connect-four", 300),
+        ("othello", 60),
+        ("hex", 40),
+        ("pig", 60),
+    ):
+        cells = []
+        for rival in rivals[: 1 if game == "pig" else 2]:
+            result = versus(game, "expert", rival, games, seconds=0.01)
+            cells.append(f"{result.score:.0%} ({span(result.score_low, result.score_high, '.0%')})")
+        yield f"{game}, {games} games", *(cells + ["-"])[:2]
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in (policies, options, finals, expert)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default: all")
+    for name in parser.parse_args().sections or sections:
+        print_table(name, sections[name]())
+
+
+if __name__ == "__main__":
+    main()
