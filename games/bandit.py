@@ -1,6 +1,7 @@
 """Multi-armed bandits: one player pulls one arm, and chance decides the payout."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -60,7 +61,13 @@ def _read(path: str) -> dict[str, list[tuple[float, float]]]:
         payout, probability = (number(cells.get(name, "")) for name in wanted[1:])
         if not cells.get("arm") or payout is None or probability is None:
             raise InputError(
-                f"{path}, line {row.line}: expected an arm, a payout and a probability"
+                f"{path}, line {row.line}: expected an arm, and plain numbers for its payout and "
+                f"probability, not {row.cells}"
+            )
+        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cells["payout"]):
+            raise InputError(
+                f"{path}, line {row.line}: the comma in {cells['payout']} may be a decimal point "
+                "or separate thousands; use a point, or nothing"
             )
         arms.setdefault(f"{cells['arm'].lower()} in {path}", []).append((payout, probability))
     return arms

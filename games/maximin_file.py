@@ -1,5 +1,7 @@
 """Reads a two-level maximin tree from a CSV file: a row per first move, a column per reply."""
 
+import itertools
+import re
 from pathlib import Path
 
 from mcts.errors import InputError
@@ -7,7 +9,7 @@ from mcts.spreadsheets import Row, number, read_rows
 
 
 def read_means(path: str | Path) -> list[list[float]]:
-    """The means. Titles, a header and a column of labels are recognised and left out."""
+    """The means. Titles, a header and columns of labels are recognised and left out."""
     rows = read_rows(path)
     start = next((i for i, row in enumerate(rows) if _is_data(row)), None)
     if start is None:
@@ -22,7 +24,19 @@ def read_means(path: str | Path) -> list[list[float]]:
         )
     if is_labelled and above and len(above[-1].cells) == 1:
         rows.insert(0, above[-1])  # not a title after all, or at least not surely one
-    return [_means(path, row, is_labelled) for row in rows]
+    skipped = _text_columns(rows) | ({0} if is_labelled else set())
+    return [_means(path, row, skipped) for row in rows]
+
+
+def _text_columns(rows: list[Row]) -> set[int]:
+    """Columns of labels or notes: those with text in several rows, and a number in none."""
+    columns = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
+    filled = [[cell for cell in column if cell] for column in columns]
+    return {i for i, cells in enumerate(filled) if len(cells) > 1 and not any(map(_is_like_number, cells))}
+
+
+def _is_like_number(cell: str) -> bool:
+    return number(cell) is not None or bool(re.search(r"\d[.,]\d", cell))
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -44,10 +58,12 @@ def _has_labels(rows: list[Row], header: Row | None) -> bool:
     return any(len(row.cells) > 1 for row in rows) and all(number(cell) is None for cell in firsts)
 
 
-def _means(path: str | Path, row: Row, is_labelled: bool) -> list[float]:
+def _means(path: str | Path, row: Row, skipped: set[int]) -> list[float]:
     means = []
-    for column, cell in enumerate(row.cells[is_labelled:], 1 + is_labelled):
-        if not cell:
+    if row.cells[0].lower().rstrip(":") in ("total", "sum", "mean", "average"):
+        raise InputError(f"{path}, line {row.line}: {row.cells[0]!r} sums other rows up; delete it")
+    for column, cell in enumerate(row.cells, 1):
+        if not cell or column - 1 in skipped:
             continue
         mean, place = number(cell), f"{path}, line {row.line}, column {column}"
         if mean is None and len(row.cells) == 1:

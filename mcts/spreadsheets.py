@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -47,11 +48,18 @@ def _split(text: str, separator: str) -> list[Row]:
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith("#"):
+        if cells and not _is_comment(cells):
             rows.append(Row(reader.line_num, cells))
     tabular = [row for row in rows if len(row.cells) > 1] or rows
     margin = min((len(list(itertools.takewhile("".__eq__, r.cells))) for r in tabular), default=0)
     return [Row(row.line, row.cells[margin:] or row.cells) for row in rows]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A label such as #1, or a spreadsheet's #DIV/0!, does not start one."""
+    if not cells[0].startswith("#") or re.fullmatch(r"#[A-Z/0]+[!?]|#N/A", cells[0]):
+        return False
+    return cells[0][1:2] in ("", " ") or all(number(cell) is None for cell in cells)
 
 
 def _digits_understood(rows: list[Row]) -> int:

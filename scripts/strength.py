@@ -58,26 +58,14 @@ def options() -> Rows:
 
 
 def finals() -> Rows:
-    yield (
-        "Against `final=visits`",
-        "`mean`, Kalah",
-        "Connect Four",
-        "`maximin`, Kalah",
-        "Connect Four",
-    )
+    boards = (*GAMES, "hex:size=7")
+    yield "`mean` / `maximin`, against `visits`", "Kalah", "Connect Four", "Hex 7x7"
     for policy in TREE_POLICIES:
         if policy not in ("puct", "grave", "time-division"):
-            games = 100 if policy == "ttgts" else 400
-            pairs = [
-                (f"{policy}:final={rule}", game) for rule in ("mean", "maximin") for game in GAMES
-            ]
-            yield (
-                f"`{policy}`",
-                *(
-                    elo(game, a, f"{policy}:final=visits", games, iterations=300)
-                    for a, game in pairs
-                ),
-            )
+            games, base = 60 if policy == "ttgts" else 300, f"{policy}:final=visits"
+            rules = [f"{policy}:final={rule}" for rule in ("mean", "maximin")]
+            cells = [[elo(game, rule, base, games, iterations=300) for rule in rules] for game in boards]
+            yield f"`{policy}`", *map(" / ".join, cells)
 
 
 def expert() -> Rows:

@@ -12,10 +12,17 @@ from mcts.specs.loading import load_agent, load_game
 from mcts.specs.registry import name_of
 from mcts.specs.syntax import with_settings
 
+_PROVING = "solver=true,reuse=true"
 SET_UPS = {
-    "kalah": "uct:c=0.3,solver=true,reuse=true,cutoff=4,minimax=0.3",
+    "kalah": f"uct:c=0.15,cutoff=10,minimax=0.7,{_PROVING}",
+    "connect-four": f"uct:c=0.3,cutoff=10,minimax=0.6,{_PROVING}",
+    "othello": f"uct:c=0.1,cutoff=0,minimax=0.5,{_PROVING}",
+    "hex": f"grave:ref=100,{_PROVING}",
+    "pig": "uct:c=0.3,cutoff=0,transpositions=true,reuse=true",
+    "maximin": "lucb",
+    "bandit": "lucb",
 }
-GENERAL = "uct:c=0.7,solver=true,reuse=true"
+GENERAL = f"uct:c=0.7,{_PROVING}"
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ MEANS = [[0.45, 0.5, 0.55], [0.35, 0.4], [0.3, 0.47, 1.0]]
         "Win rates, by reply\n0.45,0.5,0.55\n0.35,0.4\n# a note\n0.3,0.47,1\n",
         ",0,1,2\n0,0.45,0.5,0.55\n1,0.35,0.4,\n2,0.3,0.47,1.0\n",
         "move,1,2,3\n1,0.45,0.5,0.55\n2,0.35,0.4,\n3,0.3,0.47,1.0\n",
+        "0.45,0.5,0.55,left,checked\n0.35,0.4,,mid,checked\n0.3,0.47,1,right\n",
+        "#1,0.45,0.5,0.55\n#2,0.35,0.4\n#3,0.3,0.47,1\n",
         "sep=;\n;;\n;0.45;0.5;0.55\n;0.35;0.4\n;0.3;0.47;1\n",
     ],
 )
@@ -39,6 +41,8 @@ def test_a_tree_reads_the_same_however_it_was_saved(tmp_path, text):
         ("move,x,y\na\nb,0.5,0.2\n", "line 2: the row 'a' has no replies"),
         ("0.5,0.4\n0.3,O.2\n", "line 2, column 2: 'O.2' is not a number"),
         ("O.5,0.4\n0.3,0.2\n", "line 1, column 1: 'O.5' is not a number"),
+        ("#DIV/0!,0.4\n0.3,0.2\n", "line 1, column 1: '#DIV/0!' is not a number"),
+        ("a,0.5,0.4\nb,0.3,0.2\nTotal,0.8,0.6\n", "line 3: 'Total'"),
         ("0,1\n0.3,0.2\n", "a header or two means"),
         ("\n\n", "is empty"),
     ],
