@@ -48,6 +48,7 @@ class ConnectFour:
     """Drop stones into columns; four in a line win."""
 
     branch_free = True
+    zero_sum = True
     move_count = 7
 
     def initial_state(self) -> State:

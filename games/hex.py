@@ -69,6 +69,7 @@ class Hex:
     _board: Cells = derived()
     _sides: tuple[Cells, ...] = derived()
 
+    zero_sum = True
     max_plies = 169
 
     def __post_init__(self) -> None:

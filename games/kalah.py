@@ -146,13 +146,13 @@ class Kalah:
 
     def predicates(self, state: State) -> int:
         mine, theirs, lead, player = state
-        movers, others = self._facts(mine, lead), self._facts(theirs, -lead)
-        return select(player == 0, movers | others << 5, others | movers << 5)
+        movers, others = self._facts(mine) + (lead > 0), self._facts(theirs) + (lead < 0)
+        return select(player == 0, movers + 32 * others, others + 32 * movers)
 
-    def _facts(self, row: int, lead: int) -> int:
-        all_low = (wrapping_add(row, EACH_BYTE) | row) & _ABOVE_THREE == 0
-        all_filled = wrapping_add(row, -self._each_pit) & ~row & BYTE_TOPS == 0  # nothing borrowed
-        return (lead > 0) | select(all_low, 2, 4) | select(all_filled, 16, 8)
+    def _facts(self, row: int) -> int:
+        any_high = (wrapping_add(row, EACH_BYTE) | row) & _ABOVE_THREE != 0
+        any_empty = wrapping_add(row, -self._each_pit) & ~row & BYTE_TOPS != 0  # a byte borrowed
+        return select(any_high, 4, 2) + select(any_empty, 8, 16)
 
     def board(self, state: State) -> tuple[list[int], list[int]]:
         """Each player's pits, then their store."""

@@ -75,6 +75,7 @@ class Maximin:
     _nodes: Any = derived()
     _branching: int = derived()  # 0 unless the tree is generated
 
+    zero_sum = True
     # Compiled code reads only what is derived from the settings, so all trees share it.
     python_only = ("means", "file", "example", "depth", "branching", "seed")
 

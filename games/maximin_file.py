@@ -32,7 +32,11 @@ def _text_columns(rows: list[Row]) -> set[int]:
     """Columns of labels or notes: those with text in several rows, and a number in none."""
     columns = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
     filled = [[cell for cell in column if cell] for column in columns]
-    return {i for i, cells in enumerate(filled) if len(cells) > 1 and not any(map(_is_like_number, cells))}
+    return {
+        i
+        for i, cells in enumerate(filled)
+        if len(cells) > 1 and not any(map(_is_like_number, cells))
+    }
 
 
 def _is_like_number(cell: str) -> bool:

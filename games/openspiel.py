@@ -66,6 +66,7 @@ class OpenSpiel:
                 f"cannot use OpenSpiel's {game}: {refusal or 'it has over four players'}"
             )
         self.reward_range = self.spiel.min_utility(), self.spiel.max_utility()
+        self.zero_sum = self.spiel.utility_sum() == sum(self.reward_range)
         self.move_count = max(self.spiel.num_distinct_actions(), self.spiel.max_chance_outcomes())
         self.max_plies = min(10**6, max(10_000, 4 * self.spiel.max_game_length()))
         # The search calls these most, so they go straight to C++.

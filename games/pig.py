@@ -27,6 +27,8 @@ class Pig:
     target: int = 100
     sides: int = 6
 
+    zero_sum = True
+
     def __post_init__(self) -> None:
         require_int("players", self.players, 2, 4)
         require_int("target", self.target, 1, 1000)

@@ -21,6 +21,7 @@ _HAS_LINE = mcts.table([any(marks & line == line for line in _LINES) for marks i
 class TicTacToe:
     """Three in a line win."""
 
+    zero_sum = True
     move_count = 9
     max_plies = 9
 

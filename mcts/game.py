@@ -25,6 +25,7 @@ class Game(Protocol):
         players: how many play, from 1 to 4 (default 2).
         reward_range: the lowest and highest reward (default (0, 1)).
         max_plies: a game this long is stopped and scored as a draw (default 10,000).
+        zero_sum: with two players, their rewards always add up to the same.
         move_count: every move is an integer in range(move_count).
         tree_depth: the game is a fixed tree with this many levels of choice, then noise.
         predicate_names: one name for each bit of `predicates`.

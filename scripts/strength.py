@@ -64,7 +64,9 @@ def finals() -> Rows:
         if policy not in ("puct", "grave", "time-division"):
             games, base = 60 if policy == "ttgts" else 300, f"{policy}:final=visits"
             rules = [f"{policy}:final={rule}" for rule in ("mean", "maximin")]
-            cells = [[elo(game, rule, base, games, iterations=300) for rule in rules] for game in boards]
+            cells = [
+                [elo(game, rule, base, games, iterations=300) for rule in rules] for game in boards
+            ]
             yield f"`{policy}`", *map(" / ".join, cells)
 
 

@@ -1,12 +1,15 @@
 """What an agent is: immutable settings that make a `Player` for each set of games."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
+from mcts.errors import InputError, require_int
 from mcts.game import Game, Move, State
 from mcts.origins import users_parts
 from mcts.result import SearchResult
+from mcts.snapshots import has_changed, snapshot
 
 
 class Turn(NamedTuple):
@@ -37,7 +40,13 @@ class Agent:
 
     def search_turn(self, game: Game, turn: Turn) -> SearchResult:
         """`search`, for callers that also know the moves so far."""
-        return self.search(game, turn.state, turn.seed)
+        if not self.has_users_code:
+            return self.search(game, turn.state, turn.seed)
+        before, result = snapshot(turn.state), self.search(game, turn.state, turn.seed)
+        if has_changed(before, snapshot(turn.state)):
+            raise InputError("the agent changed the state that it was given; it must change a copy")
+        require_int("the iterations in the agent's result", result.iterations, 0)
+        return result
 
     def for_game(self, game: Game) -> "Agent":
         """The agent that really plays this game: this one, unless it is a preset."""
@@ -58,6 +67,7 @@ class Agent:
         """Seconds for each move, if the agent plays on a clock."""
         return getattr(self, "seconds", None)
 
+    @functools.cached_property
     def has_users_code(self) -> bool:
         return bool(users_parts(self))
 
@@ -80,5 +90,5 @@ class Player:
 
     def choose(self, turns: Sequence[Turn]) -> list[Decision]:
         """A move for each turn. The turns are in different slots."""
-        results = [self.agent.search(self.game, turn.state, turn.seed) for turn in turns]
+        results = [self.agent.search_turn(self.game, turn) for turn in turns]
         return [Decision(result.move, result.iterations) for result in results]

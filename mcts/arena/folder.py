@@ -14,7 +14,8 @@ from mcts.errors import InputError
 from mcts.files import make_folder, write_text
 
 FORMAT = 1
-_RECORD_KEYS = {"number", "rewards", "moves", "end", "forfeit", "searches", "iterations", "seconds"}
+_SETTINGS_KEYS = {"kind", "seed", "gauntlet", "sprt", "games", "agents", "versions"}
+_RECORD_KEYS = {"game", "moves", "end", "forfeit", "detail", "searches", "iterations", "seconds"}
 
 
 class RunFolder:
@@ -52,6 +53,8 @@ class RunFolder:
             raise InputError(f"{self._settings} is damaged, or is not from this program") from None
         if version != FORMAT:
             raise InputError(f"{self.path} has format {version}; this version reads {FORMAT}")
+        if missing := _SETTINGS_KEYS - settings.keys():
+            raise InputError(f"{self._settings} is damaged: it lacks {', '.join(sorted(missing))}")
         return settings
 
     def save_settings(self, settings: dict[str, Any]) -> None:
@@ -69,6 +72,7 @@ class RunFolder:
                 try:
                     record = json.loads(line)
                     is_sound = record["number"] == number and record.keys() >= _RECORD_KEYS
+                    is_sound &= len(record["rewards"]) == len(record["seats"])
                 except (ValueError, KeyError, TypeError):
                     is_sound = False
                 if not is_sound:

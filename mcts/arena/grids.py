@@ -4,6 +4,8 @@ import itertools
 import math
 from typing import Any
 
+import numpy as np
+
 from mcts.errors import InputError
 from mcts.specs.loading import load_agent
 from mcts.specs.syntax import parse, with_settings
@@ -16,7 +18,11 @@ def grid(spec: str, **settings: Any) -> list[str]:
 
     A `name` gets the values that vary added to it.
     """
-    varied = {key: values for key, values in settings.items() if isinstance(values, list)}
+    varied: dict[str, Any] = {
+        key: values
+        for key, values in settings.items()
+        if isinstance(values, list | range | np.ndarray)
+    }
     count = math.prod(map(len, varied.values()))
     if not 1 <= count <= MOST_COMBINATIONS:
         raise InputError(

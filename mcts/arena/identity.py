@@ -5,7 +5,7 @@ import random
 from typing import Any
 
 from mcts.compile.fingerprint import Fingerprint
-from mcts.game import CHANCE, Game, is_over, max_plies, move_name, random_move, scaled_rewards
+from mcts.game import CHANCE, Game, is_over, max_plies, move_name, scaled_rewards
 from mcts.origins import users_parts
 
 _ENTRIES = [
@@ -41,16 +41,15 @@ _PROBE_GAMES, _PROBE_PLIES = 8, 200
 def code_digest(thing: Any) -> str | None:
     """A hash of the user's code in a game or agent; None if it has none."""
     roots = [part if hasattr(part, "__code__") else type(part) for part in users_parts(thing)]
-    roots += [item for part in users_parts(thing) for item in _settings(part)]
-    return Fingerprint(*roots, entries=_ENTRIES).digest if roots else None
-
-
-def _settings(part: Any) -> list[tuple[str, Any]]:
-    """Plain attributes, which may be settings under other names than the constructor's."""
-    attributes = getattr(part, "__dict__", {}).items()
-    return [
-        item for item in attributes if isinstance(item[1], int | float | str) and item[0][0] != "_"
+    roots += [
+        item
+        for part in users_parts(thing)
+        for item in getattr(part, "__dict__", {}).items()
+        if not item[0].startswith("_")
     ]
+    # The rules have run in this process by now, and may keep caches. Their behaviour is hashed too.
+    ignored = (dict, set) if hasattr(thing, "legal_moves") else ()
+    return Fingerprint(*roots, entries=_ENTRIES, ignored=ignored).digest if roots else None
 
 
 def behaviour_digest(game: Game) -> str:
@@ -62,9 +61,9 @@ def behaviour_digest(game: Game) -> str:
             if is_over(game, state):
                 seen.append(repr(scaled_rewards(game, state)))
                 break
-            moves = game.legal_moves(state)
-            seen += [str(game.player(state)), *(move_name(game, state, move) for move in moves)]
+            moves = {move_name(game, state, move): move for move in game.legal_moves(state)}
+            seen += [str(game.player(state)), *sorted(moves)]
             if game.player(state) == CHANCE and hasattr(game, "probability"):
-                seen += [f"{game.probability(state, move):.12g}" for move in moves]
-            state = game.play(state, random_move(game, state, rng))
+                seen += [f"{game.probability(state, moves[name]):.12g}" for name in sorted(moves)]
+            state = game.play(state, moves[sorted(moves)[int(rng.random() * len(moves))]])
     return hashlib.sha256("\n".join(seen).encode()).hexdigest()[:32]

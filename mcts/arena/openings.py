@@ -31,7 +31,7 @@ def opening_plies_for(game: Game, asked: int | None) -> int:
     if asked is not None:
         require_int("opening_plies", asked, 0, 10_000)
         opening(game, asked, 0, 0)
-        return asked
+        return int(asked)
     if hasattr(game, "tree_depth"):  # the first move is the whole problem
         return 0
     for plies in range(DEFAULT_PLIES, 0, -1):

@@ -2,10 +2,12 @@
 
 import random
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from mcts.agents.base import Agent, Decision, Player, Turn
+from mcts.agents.tree_search import MCTS
 from mcts.arena.openings import opening
 from mcts.arena.schedule import Fixture, Schedule
 from mcts.game import (
@@ -19,7 +21,7 @@ from mcts.game import (
     random_move,
     scaled_rewards,
 )
-from mcts.origins import describe_fault
+from mcts.origins import describe_fault, is_built_in, is_ours
 from mcts.seeds import derive_seed
 
 Record = dict[str, Any]  # one game, as docs/tournaments.md describes it
@@ -228,8 +230,8 @@ class GamesJob:
         try:
             decisions = self._players[games[0].fixture.game, agent].choose(turns)
         except (Exception, SystemExit) as error:
-            if not self.agents[agent].has_users_code():
-                raise  # then the fault is in the rules, and no result would mean anything
+            if not _is_agents_fault(error, self.agents[agent], games[0].game):
+                raise  # the fault is in the rules, and no result would mean anything
             raise Fault("error", describe_fault(error)) from error
         seconds = (time.perf_counter() - started) / len(games)
         budget = self.agents[agent].time_budget()
@@ -237,6 +239,17 @@ class GamesJob:
             raise Fault("overtime", f"it took {seconds:.3g} s of a budget of {budget:g} s")
         for game, decision in zip(games, decisions):
             game.accept(decision, seconds)
+
+
+def _is_agents_fault(error: BaseException, agent: Agent, game: Game) -> bool:
+    """Unless the user's code in an agent was running, or the rules are ours, it is the rules'."""
+    if not agent.has_users_code:
+        return False
+    if not isinstance(agent, MCTS) or is_built_in(game):
+        return True
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    called = next((frame for frame in frames if not is_ours(frame.f_code.co_filename)), None)
+    return called is not None and called.f_locals.get("self") is not game
 
 
 def _finished(record: Record) -> Record:

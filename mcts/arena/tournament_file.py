@@ -9,7 +9,7 @@ from typing import Any
 from mcts.arena.grids import expand, grid
 from mcts.errors import InputError, unknown
 from mcts.files import read_text
-from mcts.specs.loading import load_agent
+from mcts.specs.loading import load_agent, parameters, setting_names
 from mcts.specs.syntax import parse, with_settings, write_value
 
 _KINDS: dict[str, tuple[Any, str]] = {
@@ -47,15 +47,17 @@ def _options(content: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise InputError(f"the key {missing[0]!r} is missing")
     games = options["game"] if isinstance(options["game"], list) else [options["game"]]
     shared = dict(_flattened(options.pop("each", {})))
-    return options | {
-        "game": [_located(str(game), folder) for game in games],
-        "agents": [
-            agent for entry in options["agents"] for agent in _agents(entry, shared, folder)
-        ],
-    }
+    used: set[str] = set()
+    agents = [
+        agent for entry in options["agents"] for agent in _agents(entry, shared, used, folder)
+    ]
+    known = {key for agent in agents for key in parameters(type(agent))}
+    if spare := sorted(shared.keys() - used - known):
+        raise unknown("key under [each]:", spare[0], known)
+    return options | {"game": [_located(str(game), folder) for game in games], "agents": agents}
 
 
-def _agents(entry: Any, shared: dict[str, Any], folder: Path) -> Iterator[Any]:
+def _agents(entry: Any, shared: dict[str, Any], used: set[str], folder: Path) -> Iterator[Any]:
     settings = dict(_flattened(entry)) if isinstance(entry, dict) else {"spec": entry}
     spec = settings.pop("spec", None)
     if not isinstance(spec, str):
@@ -63,10 +65,12 @@ def _agents(entry: Any, shared: dict[str, Any], folder: Path) -> Iterator[Any]:
             f'an agent needs a spec, as in spec = "uct"; this one has {list(settings)}'
         )
     inherited = {key: value for key, value in shared.items() if key not in parse(spec).settings}
+    if inherited:
+        takes = setting_names(_located(spec, folder))
+        inherited = {key: value for key, value in inherited.items() if key.split(".")[0] in takes}
+        used.update(inherited)
     # A name may hold commas, which a spec cannot.
     name = settings.pop("name", None)
-    if parse(spec).name.lower() == "random":  # it has no settings to inherit
-        inherited = {}
     varied = [key for key, value in (inherited | settings).items() if isinstance(value, list)]
     for each in grid(spec, **inherited | settings):
         for agent in map(load_agent, expand(_located(each, folder))):
@@ -78,6 +82,12 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{_plain(key)}.")
+        elif (
+            key == "prior"
+            and isinstance(value, list)
+            and not any(isinstance(v, list | str) for v in value)
+        ):
+            yield prefix + key, tuple(value)  # one pair, not a grid
         else:
             yield prefix + _plain(key), value
 

@@ -4,18 +4,30 @@ import operator
 from typing import Any
 
 from numba import types
+from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import overload
+
+from mcts.compile.functions import emit_call
+from mcts.compile.structs import checked_item
 
 
 def _range_item(moves: range, rank: int) -> int:
     return moves.start + rank * moves.step
 
 
-@overload(operator.getitem, strict=False)
-def _index_range(moves: Any, rank: Any) -> Any:
-    is_wanted = isinstance(moves, types.RangeType) and isinstance(rank, types.Integer)
-    return _range_item if is_wanted else None
+@infer_global(operator.getitem)
+class _ItemOfRange(AbstractTemplate):
+    def generic(self, arguments: tuple, _: dict) -> Any:
+        is_wanted = isinstance(arguments[0], types.RangeType) and isinstance(
+            arguments[1], types.Integer
+        )
+        return types.int64(arguments[0], types.int64) if is_wanted else None
+
+
+@lower_builtin(operator.getitem, types.RangeType, types.Integer)
+def _index_range(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    function = checked_item if context.enable_boundscheck else _range_item
+    return emit_call(context, builder, function, call.args, values)
 
 
 @infer_global(float)

@@ -18,6 +18,7 @@ import numpy as np
 
 from mcts.compile.layouts import Layout
 from mcts.compile.marks import Static, is_compiled
+from mcts.snapshots import has_changed, snapshot
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
 _MISSING = object()
@@ -41,6 +42,16 @@ def is_current(bindings: list[Binding]) -> bool:
     return all(space.get(name, _MISSING) is value for space, name, value in bindings)
 
 
+class _Contents:
+    """Stands in for a namespace, in which any name is True until a constant is edited in place."""
+
+    def __init__(self, value: Any) -> None:
+        self._value, self._then = value, snapshot(value)
+
+    def get(self, name: str, default: Any) -> bool:
+        return not has_changed(self._then, snapshot(self._value))
+
+
 def member(cls: type, name: str, default: Any = None) -> Any:
     """A class's attribute as it was defined, without running descriptors."""
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), default)
@@ -49,15 +60,16 @@ def member(cls: type, name: str, default: Any = None) -> Any:
 class Fingerprint:
     """`digest` names the code that the roots reach.
 
-    With `entries`, it names the user's code that those methods reach instead. It then leaves out
-    this package, and containers that running the code may have changed.
+    With `entries`, it names the user's code that those methods reach instead, and leaves out this
+    package. Containers of the `ignored` types count only by their type.
     """
 
-    def __init__(self, *roots: Any, entries: Sequence[str] = ()) -> None:
+    def __init__(
+        self, *roots: Any, entries: Sequence[str] = (), ignored: tuple[type, ...] = (dict,)
+    ) -> None:
         self.bindings: list[Binding] = []  # those outside this package, which users may change
-        self.arrays: dict[int, bytes] = {}
         self._hash = hashlib.sha256()
-        self._is_for_compiling = not entries
+        self._is_for_compiling, self._ignored = not entries, ignored
         self._seen: dict[int, int] = {}
         self._names = dict.fromkeys(("__len__", "__getitem__", "first_and_rest", *entries))
         self._classes: list[tuple[type, set[str]]] = []
@@ -83,11 +95,13 @@ class Fingerprint:
             self._add(value.__func__)
         elif isinstance(value, Static):
             self._add(value.value)
-        elif isinstance(value, list | set | dict | np.ndarray) and not self._is_for_compiling:
+        elif isinstance(value, self._ignored):
             self._write(type(value).__name__)
+        elif isinstance(value, dict):
+            self._add_all(value.items())
         elif isinstance(value, np.ndarray):
-            self.arrays[id(value)] = hashlib.sha256(value.tobytes()).digest()
-            self._write(value.dtype, value.shape, self.arrays[id(value)])
+            self._write(value.dtype, value.shape)
+            self._add(value.tolist() if value.dtype == object else value.tobytes())
         elif isinstance(value, tuple | list):
             self._write(len(value), getattr(value, "_fields", ()))
             self._add_all(value)
@@ -136,10 +150,15 @@ class Fingerprint:
         for name in global_names:
             self._add_binding(function.__globals__, name, names)
 
+    def _watch(self, space: Any, name: str, value: Any) -> None:
+        self.bindings.append((space, name, value))
+        if isinstance(value, list | np.ndarray):
+            self.bindings.append((_Contents(value), name, True))
+
     def _add_binding(self, space: Any, name: str, names: tuple[str, ...]) -> None:
         value = space.get(name, _MISSING)
         if str(space.get("__name__")).partition(".")[0] not in ("mcts", "games"):
-            self.bindings.append((space, name, value))
+            self._watch(space, name, value)
         if isinstance(value, ModuleType) and not is_library(value):
             for attribute in names:
                 inner = getattr(value, attribute, _MISSING)
@@ -158,7 +177,7 @@ class Fingerprint:
                 done.add(name)
                 owner = next(base for base in cls.__mro__ if name in vars(base))
                 if owner.__module__.partition(".")[0] != "mcts":
-                    self.bindings.append((vars(owner), name, vars(owner)[name]))
+                    self._watch(vars(owner), name, vars(owner)[name])
                 self._write(self._seen[id(cls)], name)
                 self._add(vars(owner)[name])
         return found

@@ -19,7 +19,6 @@ from mcts.compile.native_types import numba_type
 
 # What the functions that are compiled and kept in this process were built from.
 _bindings: list[Binding] = []
-_arrays: dict[int, bytes] = {}
 
 
 @contextlib.contextmanager
@@ -61,12 +60,10 @@ def build(
 
 
 def _forget_if_stale(fingerprint: Fingerprint) -> None:
-    edited = any(_arrays.get(key, now) != now for key, now in fingerprint.arrays.items())
-    if edited or not is_current(_bindings):
+    if not is_current(_bindings):
         functions.forget()
         _bindings.clear()
     _bindings.extend(fingerprint.bindings)
-    _arrays.update(fingerprint.arrays)
 
 
 def _link(entry: Any) -> Any:

@@ -23,6 +23,7 @@ from numba.core.typing.templates import (
 
 from mcts.compile.memory import COLUMN
 from mcts.compile.native_types import Pointer, Row
+from mcts.errors import InputError
 
 WORD = ir.IntType(64)
 
@@ -102,10 +103,23 @@ class _GetItem(AbstractTemplate):
         return None
 
 
+def _loses_detail(given: Any, stored: Any) -> bool:
+    if isinstance(given, types.BaseTuple) and isinstance(stored, types.BaseTuple):
+        return any(map(_loses_detail, given, stored))
+    if isinstance(stored, types.Boolean):
+        return isinstance(given, types.Number)
+    return isinstance(given, types.Float) and isinstance(stored, types.Integer)
+
+
 @infer_global(operator.setitem)
 class _SetItem(AbstractTemplate):
     def generic(self, arguments: tuple, _: dict) -> Any:
         if isinstance(arguments[0], Pointer) and isinstance(arguments[1], types.Integer):
+            if arguments[0].holds_states and _loses_detail(arguments[2], arguments[0].item):
+                raise InputError(
+                    f"the game's states start as {arguments[0].item} and become {arguments[2]}; "
+                    "give the first state the later types, such as 0.0 for 0"
+                )
             return signature(types.none, arguments[0], types.int64, value_type(arguments[0].item))
         return None
 

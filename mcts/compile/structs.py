@@ -125,6 +125,13 @@ def constructor(cls: Any) -> Callee:
     return Callee(template(cls.__name__, typer, emit))
 
 
+def checked_item(sequence: Any, index: int) -> Any:
+    """Indexing as a user's code expects it: from the end if negative, and never out of range."""
+    if not -len(sequence) <= index < len(sequence):
+        raise IndexError("index out of range")
+    return sequence[index + len(sequence) if index < 0 else index]
+
+
 def _is_filled(sequence: Any) -> bool:
     return len(sequence) > 0
 
@@ -144,7 +151,9 @@ def _define_operator(operation: Any, definition: Any) -> None:
     """Make an operator work on compiled sequences. `definition` is a function or a method name."""
 
     def body(struct: Struct) -> Any:
-        return member(struct.cls, definition) if isinstance(definition, str) else definition
+        return (
+            _native(member(struct.cls, definition)) if isinstance(definition, str) else definition
+        )
 
     @infer_global(operation)
     class _Typer(AbstractTemplate):
@@ -157,7 +166,9 @@ def _define_operator(operation: Any, definition: Any) -> None:
     @lower_builtin(operation, Struct)
     @lower_builtin(operation, Struct, types.Any)
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        return emit_call(context, builder, body(call.args[0]), call.args, values)
+        is_checked = operation is operator.getitem and context.enable_boundscheck
+        function = checked_item if is_checked else body(call.args[0])
+        return emit_call(context, builder, function, call.args, values)
 
 
 _define_operator(len, "__len__")
@@ -178,7 +189,7 @@ class _Iterator(types.SimpleIteratorType):
 
 
 def iterator_over(struct: Struct) -> Any:
-    item = member(struct.cls, "__getitem__")
+    item = _native(member(struct.cls, "__getitem__"))
     if not isinstance(item, FunctionType):
         raise errors.TypingError(f"{struct} cannot be unpacked or looped over; use its fields")
     return _Iterator(struct, compile_inner(item, (struct, types.int64)).signature.return_type)
@@ -221,7 +232,7 @@ def _next_item(context: Any, builder: Any, call: Any, values: Any, result: Any) 
             item = builder.extract_value(pair, 0)
             builder.store(builder.extract_value(pair, 1), rest)
         else:
-            by_index = member(struct.cls, "__getitem__")
+            by_index = _native(member(struct.cls, "__getitem__"))
             item = emit_call(context, builder, by_index, (struct, types.int64), (sequence, index))
         result.yield_(item)
         builder.store(cgutils.increment_index(builder, index), position)

@@ -42,7 +42,7 @@ FRAME = record(
     }
 )
 OPTION = record({"order": "f8", "move": "i8", "rank": "i8"})  # for chance, `order` is a probability
-PROGRESS = record({"top": "i8", "nodes": "i8", "status": "i8", "met_chance": "i8"})
+PROGRESS = record({"top": "i8", "nodes": "i8", "status": "i8", "met_chance": "i8", "ply": "i8"})
 
 
 @compiled
@@ -55,7 +55,6 @@ class DepthFirst:
     has_heuristic: Static
     table: Table
     frames: Any
-    frame_count: int
     states: Any
     options: Any
     option_count: int
@@ -63,13 +62,13 @@ class DepthFirst:
 
 
 def begin(
-    search: DepthFirst, state: State, viewer: int, depth: int, alpha: float, beta: float
+    search: DepthFirst, state: State, ply: int, viewer: int, depth: int, alpha: float, beta: float
 ) -> None:
     """Set up the search of a state, in a window of the viewer's. Frame 0 receives the answer."""
     top, progress = search.frames[0], search.progress[0]
     top.owner, top.is_chance, top.depth, top.alpha, top.beta = viewer, 0, depth + 1, alpha, beta
     top.value, top.guessed, top.first, top.next, top.end = -math.inf, 0, 0, 1, 1
-    progress.top, progress.status = 0, RUNNING
+    progress.top, progress.status, progress.ply = 0, RUNNING, ply
     _visit(search, state)
 
 
@@ -106,7 +105,7 @@ def _visit(search: DepthFirst, state: State) -> None:
         _inherit_window(search, parent, frame, search.rules.player(state))
         if not _is_known(search, frame, state):
             if (
-                progress.top + 2 == search.frame_count
+                progress.ply + progress.top >= search.rules.max_plies
                 or parent.end + len(moves) > search.option_count
             ):
                 progress.status = TOO_DEEP
@@ -179,6 +178,8 @@ def _is_known(search: DepthFirst, frame: Any, state: State) -> bool:
                 return True
     if frame.depth <= 0:
         frame.value, frame.guessed = 0.0, 1
+        for player in range(search.rules.players):
+            frame.outcome[player] = 0.5
         if search.has_heuristic:  # kept short of a certain win or loss
             frame.value = 0.999 * (2 * search.rules.heuristic(state, frame.owner) - 1)
         return True

@@ -14,7 +14,7 @@ from mcts.exact import depth_first
 from mcts.exact.depth_first import DONE, FRAME, OPTION, PROGRESS, DepthFirst
 from mcts.exact.table import WAYS, Table, entry_type
 from mcts.game import Game, State, max_plies, player_count
-from mcts.search.pacing import Pacer
+from mcts.search.pacing import run_in_slices
 from mcts.search.rules import rules_of
 from mcts.specs.loading import spec_of
 
@@ -53,7 +53,6 @@ class Engine:
             has_heuristic=Static(hasattr(game, "heuristic")),
             table=Table(zeros(self._most_buckets * WAYS, entry), zeros(1, np.int64)),
             frames=zeros(frames, FRAME),
-            frame_count=frames,
             states=States(layout, frames),
             options=zeros(_OPTIONS, OPTION),
             option_count=_OPTIONS,
@@ -61,13 +60,14 @@ class Engine:
         )
         with announcing(lambda: f"the exact search for {spec_of(game)}"):
             self._advance = bind(depth_first.advance, search, INT)
-            self._begin = bind(depth_first.begin, search, layout, INT, INT, FLOAT, FLOAT)
+            self._begin = bind(depth_first.begin, search, layout, INT, INT, INT, FLOAT, FLOAT)
             release_with(self, search.states)
-        self._convert, self._pacer = converter(layout), Pacer()
+        self._convert = converter(layout)
         self._progress = np.asarray(search.progress).view(np.int64)
         self._buckets = np.asarray(search.table.buckets)
         self._top = np.asarray(search.frames)[["value", "guessed"]]
         self.deadline, self.node_limit = math.inf, math.inf
+        self.plies_played = 1  # before the states that `value` is given, towards max_plies
         self.forget()
 
     @property
@@ -88,8 +88,8 @@ class Engine:
 
     def value(self, state: State, viewer: int, depth: int, alpha: float, beta: float) -> Answer:
         """The state's value for the viewer, looking `depth` plies ahead."""
-        self._begin(self._convert(state), viewer, depth, alpha, beta)
-        self._pacer.run(self._step, self.deadline)
+        self._begin(self._convert(state), self.plies_played, viewer, depth, alpha, beta)
+        run_in_slices(self._step, self.deadline)
         if self._progress.item(2) != DONE:
             raise Interrupted(self._progress.item(2))
         value, guessed = self._top.item(0)

@@ -69,11 +69,13 @@ class ExactSolver:
         require_number("memory", memory, 0.001, 10**6)
         quick_check(game)
         self.game, self.seconds, self.memory = game, seconds, memory
-        players = player_count(game)
-        has_margins = players == 2 and hasattr(game, "score")
-        self._engine = Engine(
-            game, MARGINS if has_margins else DUEL if players <= 2 else MAX_N, memory
-        )
+        # Pruning is sound only if one player's gain is the other's loss, which no sample can show.
+        players, mode = player_count(game), MAX_N
+        if players == 2 and hasattr(game, "score"):
+            mode = MARGINS
+        elif players == 1 or (players == 2 and getattr(game, "zero_sum", False)):
+            mode = DUEL
+        self._engine = Engine(game, mode, memory)
 
     def solve(self, state: State, root_only: bool = False) -> Solution:
         game, started = self.game, time.perf_counter()
@@ -81,6 +83,7 @@ class ExactSolver:
         solution, nodes = Solution(), self._engine.nodes
         values: list[float | None] = []
         self._engine.deadline = started + self.seconds
+        self._engine.plies_played = int(not root_only)
         targets = [state] if root_only else [game.play(state, move) for move in moves]
         while len(values) < len(targets):
             try:
@@ -88,9 +91,8 @@ class ExactSolver:
             except _Unsolved as failure:
                 solution.reason = str(failure)
                 values += [None] * (len(targets) - len(values))
-            except Interrupted as stop:  # the game is not of the kind that was assumed
+            except Interrupted:  # the game is not of the kind that was assumed
                 self._switch(DUEL if self._engine.mode == MARGINS else MAX_N)
-                assert stop.status in (MET_CHANCE, NOT_A_DUEL)
                 values, nodes = [], 0
         solution.has_margins = self._engine.mode == MARGINS
         if solution.solved:
@@ -104,9 +106,12 @@ class ExactSolver:
         return solution
 
     def _switch(self, mode: str) -> None:
-        left = self._engine.deadline - time.perf_counter()
-        self._engine = Engine(self.game, mode, self.memory)
-        self._engine.deadline = time.perf_counter() + left
+        left = self._engine.deadline - time.perf_counter()  # compiling does not count
+        old, self._engine = self._engine, Engine(self.game, mode, self.memory)
+        self._engine.plies_played, self._engine.deadline = (
+            old.plies_played,
+            time.perf_counter() + left,
+        )
 
     def _read(self, value: float | None) -> tuple[float | None, int | None]:
         if value is None:
@@ -139,7 +144,7 @@ class ExactSolver:
     def _value_by_deepening(self, state: State, viewer: int) -> float:
         """For a game whose lines can go on for ever: a forced end is still a proof."""
         engine, depth = self._engine, 1
-        while engine.mode == DUEL and not engine.has_met_chance and depth < max_plies(self.game):
+        while not engine.has_met_chance and depth < max_plies(self.game):
             try:
                 answer = engine.value(state, viewer, depth, -1.0, 1.0)
             except Interrupted:

@@ -1,6 +1,5 @@
 """`check`: plays random games in the interpreter, and explains what is wrong with the rules."""
 
-import copy
 import math
 import numbers
 import random
@@ -28,6 +27,7 @@ from mcts.game import (
 )
 from mcts.origins import describe_fault, is_built_in
 from mcts.seeds import resolve_seed
+from mcts.snapshots import has_changed, snapshot
 from mcts.specs.loading import load_game, spec_of
 
 _QUICK_GAMES, _QUICK_PLIES, _QUICK_SECONDS = 20, 1500, 0.5
@@ -53,32 +53,15 @@ class CheckResult(Shown):
         return asdict(self)
 
 
-def same(first: Any, second: Any) -> bool:
-    """Equality by content, for states of any make."""
-    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
-        return np.array_equal(first, second)
-    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(map(same, first, second))
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(same(first[k], second[k]) for k in first)
-    if hasattr(first, "__dict__") and not isinstance(first, type) and type(first) is type(second):
-        return first is second or _equal(first, second) or same(vars(first), vars(second))
-    # An object with no notion of equality and no visible content cannot be shown to differ.
-    return (type(first).__eq__ is object.__eq__ and first is not None) or _equal(first, second)
-
-
-def _equal(first: Any, second: Any) -> bool:
-    try:
-        return bool(first == second)
-    except ValueError:  # a dataclass that holds arrays
-        return False
+def _differ(first: Any, second: Any) -> bool:
+    return has_changed(snapshot(first), snapshot(second))
 
 
 class RandomGame:
     """One random game, with every law checked at every state."""
 
-    def __init__(self, game: Game, rng: random.Random) -> None:
-        self.game, self.rng = game, rng
+    def __init__(self, game: Game, rng: random.Random, known_moves: dict[Move, Move]) -> None:
+        self.game, self.rng, self._known_moves = game, rng, known_moves
         self.moves: list[Move] = []
         self.names: list[str] = []
         self.states: list[State] = []
@@ -103,11 +86,12 @@ class RandomGame:
 
     def _play(self, most_plies: int, deadline: float) -> None:
         game, state = self.game, self.game.initial_state()
-        if not same(state, game.initial_state()):
+        if _differ(state, game.initial_state()):
             raise Problem("the rules are not deterministic: initial_state() differs between calls")
+        _text(game, "render", state)
         while len(self.moves) <= most_plies and time.perf_counter() < deadline:
             self.states.append(state)
-            self._state, self._snapshot = state, copy.deepcopy(state)
+            self._state, self._snapshot = state, snapshot(state)
             moves = self._legal_moves()
             if not moves:
                 self._check_end()
@@ -126,9 +110,9 @@ class RandomGame:
         answers = []
         for _ in range(2):
             answers.append(getattr(self.game, method)(self._state, *arguments))
-            if not same(self._state, self._snapshot):
+            if has_changed(self._snapshot, snapshot(self._state)):
                 raise Problem(f"{method}() mutated the state it was given; it must change a copy")
-        if not same(*answers) and not (isinstance(answers[0], float) and math.isnan(answers[0])):
+        if _differ(*answers):
             raise Problem(
                 f"the rules are not deterministic: {method}() gave two answers for one state; "
                 "make randomness a move of mcts.CHANCE"
@@ -147,6 +131,16 @@ class RandomGame:
                 raise Problem(f"legal_moves() lists a move twice: {moves!r:.100}")
         except TypeError:
             raise Problem(f"moves must be hashable, such as tuples, not {moves[0]!r:.60}") from None
+        if moves != list(self.game.legal_moves(self._state)):
+            raise Problem(
+                "moves must equal their copies: use tuples, or define __eq__ and __hash__"
+            )
+        for move in moves:
+            known = self._known_moves.setdefault(move, move)
+            if type(known) is not type(move) and not isinstance(move, numbers.Number):
+                raise Problem(
+                    f"the moves {known!r} and {move!r} are equal, so they would be confused"
+                )
         if is_compiled(self.game):
             limit = getattr(self.game, "move_count", None)
             for move in moves:
@@ -166,7 +160,8 @@ class RandomGame:
                 f"player() gave {player!r}; players count from 0, and this game has {players} "
                 "(set `players` for another number)"
             )
-        if len({move_name(game, self._state, move) for move in moves}) < len(moves):
+        names = {_text(game, "move_name", self._state, move) or str(move) for move in moves}
+        if len(names) < len(moves):
             raise Problem("two legal moves have the same name")
         if player == CHANCE:
             self.has_chance = True
@@ -204,6 +199,19 @@ class RandomGame:
                 )
 
 
+def _text(game: Game, method: str, *arguments: Any) -> str | None:
+    """What an optional method that makes text gives."""
+    if not hasattr(game, method):
+        return None
+    try:
+        text = getattr(game, method)(*arguments)
+    except TypeError as error:
+        raise Problem(f"{method}() cannot take {len(arguments)} argument(s): {error}") from None
+    if not isinstance(text, str):
+        raise Problem(f"{method}() must return a string, not {text!r}")
+    return text
+
+
 def _require_within(method: str, value: Any, low: float, high: float, hint: str = "") -> None:
     if not isinstance(value, numbers.Real | np.bool_) or not low <= float(value) <= high:
         shown = "NaN" if value != value else repr(value)
@@ -215,8 +223,9 @@ def _require_within(method: str, value: Any, low: float, high: float, hint: str 
 def _random_games(game: Game, seed: int, games: int, plies: float, seconds: float) -> Any:
     """Yield each game, and its problem or None, while games, plies and time last."""
     rng, deadline = random.Random(seed), time.perf_counter() + seconds
+    known_moves: dict[Move, Move] = {}
     for _ in range(games):
-        played = RandomGame(game, rng)
+        played = RandomGame(game, rng, known_moves)
         yield played, played.play(int(min(plies, max_plies(game))), deadline)
         plies -= len(played.moves) + 1
         if plies <= 0 or time.perf_counter() >= deadline:

@@ -13,8 +13,8 @@ from mcts.compile.layouts import INT, States, converter
 from mcts.compile.marks import compiled
 from mcts.compile.memory import record, zeros
 from mcts.game import Game, State, player_count
-from mcts.lab.checking import Problem, RandomGame, same
-from mcts.search.pacing import Pacer
+from mcts.lab.checking import Problem, RandomGame
+from mcts.search.pacing import run_in_slices
 from mcts.search.rules import rules_of
 from mcts.search.tree import MAX_CHILDREN
 
@@ -67,7 +67,7 @@ def count_lines(game: Game, depth: int) -> list[int]:
     with announcing(lambda: f"perft for {type(game).__name__}"):
         count, root = bind(_count, perft, layout, INT), converter(layout)(game.initial_state())
         release_with(count, states)
-    Pacer().run(lambda steps: count(root, steps))
+    run_in_slices(lambda steps: count(root, steps))
     return perft.levels["lines"][1:].tolist()
 
 
@@ -112,7 +112,7 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
             goes_on = ply + 1 < len(played.states)
             try:
                 count, player = ask(convert(state), played.moves[ply] if goes_on else 0, goes_on)
-                if not same(probe.moves[:count].tolist(), list(game.legal_moves(state))):
+                if probe.moves[:count].tolist() != list(game.legal_moves(state)):
                     method = "legal_moves()"
                 elif count == 0:
                     plain = [game.reward(state, viewer) for viewer in range(players)]

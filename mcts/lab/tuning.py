@@ -10,7 +10,7 @@ from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown
 from mcts.errors import InputError, import_extra, require_int
 from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import load_agent, load_game, spec_of
+from mcts.specs.loading import adjusted, load_agent, load_game, spec_of
 from mcts.specs.syntax import with_settings
 
 
@@ -41,19 +41,19 @@ def parse_range(key: str, text: str) -> Any:
     return (low, high, scale) if scale else (low, high)
 
 
-def _distribution(optuna: Any, agent: str, key: str, given: Any) -> Any:
+def _distribution(optuna: Any, agent: Any, key: str, given: Any) -> Any:
     given = parse_range(key, given) if isinstance(given, str) else given
     if isinstance(given, list):
         for choice in given:
-            load_agent(with_settings(agent, {key: choice}))
+            adjusted(agent, {key: choice})
         return optuna.distributions.CategoricalDistribution(given)
     low, high, *scale = given
     if not low < high or scale not in ([], ["log"]) or (scale and low <= 0):
         raise InputError(f"{key} needs a range from low to high, above 0 if it is `log`: {given}")
     for end in (low, high):
-        load_agent(with_settings(agent, {key: end}))
+        adjusted(agent, {key: end})
     try:  # the setting decides whether its values are whole, not how the range is written
-        load_agent(with_settings(agent, {key: low + min(0.5, (high - low) / 2)}))
+        adjusted(agent, {key: low + min(0.5, (high - low) / 2)})
     except InputError:
         return optuna.distributions.IntDistribution(int(low), int(high), log=bool(scale))
     return optuna.distributions.FloatDistribution(low, high, log=bool(scale))
@@ -83,9 +83,8 @@ def tune(
     if not space:
         raise InputError("name a setting to tune, such as c=0.1..2")
     game, opponent, seed = load_game(game), load_agent(opponent), resolve_seed(seed)
-    base = agent if isinstance(agent, str) else spec_of(load_agent(agent))
     space = {key.lower().replace("-", "_"): given for key, given in space.items()}
-    distributions = {key: _distribution(optuna, base, key, given) for key, given in space.items()}
+    distributions = {key: _distribution(optuna, agent, key, given) for key, given in space.items()}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
     study, tried = optuna.create_study(direction="maximize", sampler=sampler), []
@@ -93,14 +92,23 @@ def tune(
         for number in range(trials):
             trial = study.ask(distributions)
             settings = {key: _short(value) for key, value in trial.params.items()}
-            spec, trial_seed = with_settings(base, settings), derive_seed(seed, "trial", number)
-            result = match(game, spec, opponent, games, seed=trial_seed, progress=False, **options)
+            candidate, trial_seed = adjusted(agent, settings), derive_seed(seed, "trial", number)
+            result = match(
+                game, candidate, opponent, games, seed=trial_seed, progress=False, **options
+            )
             study.tell(trial, result.score)
+            spec = with_settings(agent, settings) if isinstance(agent, str) else spec_of(candidate)
             tried.append({"agent": spec, "settings": settings, "score": result.score})
             bar.update()
     best, fresh_seed = tried[study.best_trial.number], derive_seed(seed, "confirm")
     final = match(
-        game, best["agent"], opponent, confirm, seed=fresh_seed, progress=progress, **options
+        game,
+        adjusted(agent, best["settings"]),
+        opponent,
+        confirm,
+        seed=fresh_seed,
+        progress=progress,
+        **options,
     )
     return Tuning(best["agent"], best["settings"], best["score"], final, tried, seed)
 

@@ -14,7 +14,7 @@ from mcts.bits import (
     shift_right,
     wrapping_multiply,
 )
-from mcts.compile.marks import StaticInt, compiled, derived
+from mcts.compile.marks import Static, StaticInt, compiled, derived
 from mcts.compile.memory import offset
 from mcts.errors import InputError, require_number
 from mcts.game import Game, State, player_count
@@ -45,6 +45,7 @@ class LearningPlayout:
     epsilon: float | None = None
     decay: float = 1.0
     _epsilon: float = derived()
+    _is_greedy: Static = derived()
     _moves: int = derived()
     tally: Any = derived()
 
@@ -69,7 +70,8 @@ class LearningPlayout:
                 self.feature_count(game), StaticInt(player_count(game)), 1 / self.temperature
             ),
             _moves=move_count(game),
-            _epsilon=-1.0 if self.epsilon is None else float(self.epsilon),
+            _epsilon=float(self.epsilon or 0),
+            _is_greedy=Static(self.epsilon is not None),
         )
         return prepared
 
@@ -87,13 +89,15 @@ class LearningPlayout:
         self.tally.learn(memory, rewards)
 
     def choose(self, game: Any, state: State, moves: Any, memory: Any, rng: Rng) -> int:
-        is_greedy = self._epsilon >= 0
-        if is_greedy and rng.random() < self._epsilon:
-            return rng.choice(moves)
+        if self._is_greedy:
+            if rng.random() < self._epsilon:
+                return rng.choice(moves)
+        if len(moves) == 1:
+            return moves[0]
         player, chosen, total, top = game.player(state), 0, 0.0, 0.0
         for move in moves:
             weight = self.weight(game, player, state, move, memory)
-            if is_greedy:  # share the probability among the best moves only
+            if self._is_greedy:  # share the probability among the best moves only
                 total = select(weight > top, 0.0, total)
                 top = larger(weight, top)
                 weight = select(weight < top, 0.0, weight)
@@ -130,14 +134,13 @@ def _predicate_count(game: Any, policy: str) -> int:
     return len(game.predicate_names)
 
 
-def _predicates(game: Any, state: State, count: int) -> int:
-    true = game.predicates(state)
+def _named(true: int, count: int) -> int:
     if shift_right(true, count) != 0:
         raise InputError("predicates() sets a bit that has no entry in predicate_names")
     return true
 
 
-_REMEMBERED = 256  # weights that PAST keeps from one `learn` to the next
+_REMEMBERED = 1024  # weights that PAST keeps from one `learn` to the next
 
 
 @compiled
@@ -152,15 +155,17 @@ class PAST(LearningPlayout):
         return self.tally.new_memory(spare=1 + 3 * _REMEMBERED)
 
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
-        true = _predicates(game, game.play(state, move), self.tally.features)
+        true = game.predicates(game.play(state, move))
         # A playout meets the same few sets of predicates again and again. The keys are kept as
         # bits, because integers are compared sooner.
         key, version = true * 4 + player + 1, memory[self.tally.spare_start]
-        bucket = shift_right(wrapping_multiply(key, 0x2545F4914F6CDD1D), 56)
+        bucket = shift_right(wrapping_multiply(key, 0x2545F4914F6CDD1D), 54)
         kept = offset(memory, self.tally.spare_start + 1 + 3 * bucket)
         if bits_of_float(kept[0]) ^ key | bits_of_float(kept[1]) ^ bits_of_float(version):
             kept[0], kept[1] = float_from_bits(key), version
-            kept[2] = self.tally.weight(self.value(true, player, memory))
+            kept[2] = self.tally.weight(
+                self.value(_named(true, self.tally.features), player, memory)
+            )
         return kept[2]
 
     def value(self, true: int, player: int, memory: Any) -> float:
@@ -173,7 +178,7 @@ class PAST(LearningPlayout):
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
         # Every player's entry will count the state, so the first one's keeps the number for all.
-        for predicate in bit_moves(_predicates(game, after, self.tally.features)):
+        for predicate in bit_moves(_named(game.predicates(after), self.tally.features)):
             memory[self.tally.entry(predicate, 0) + PENDING] += 1
 
     def learn(self, rewards: Any, memory: Any) -> None:
@@ -212,7 +217,7 @@ class PASTPairs(LearningPlayout):
 
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
         best = -1.0
-        for predicate in bit_moves(_predicates(game, state, self._predicates)):
+        for predicate in bit_moves(_named(game.predicates(state), self._predicates)):
             entry = self.tally.entry(self.feature(predicate, move), player)
             best = larger(best, memory[entry + WEIGHT] - 2 * (memory[entry + COUNT] <= 10))
         fallback = memory[self.tally.entry(self.feature(-1, move), player) + WEIGHT]
@@ -222,5 +227,5 @@ class PASTPairs(LearningPlayout):
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
         self.tally.note(memory, self.feature(-1, move), player)
-        for predicate in bit_moves(_predicates(game, state, self._predicates)):
+        for predicate in bit_moves(_named(game.predicates(state), self._predicates)):
             self.tally.note(memory, self.feature(predicate, move), player)

@@ -17,7 +17,7 @@ TIE_BREAK = 1e-13  # noise that is too small to do anything but order equal scor
 class Uniform:
     """Each child in turn."""
 
-    final = "maximin"
+    final = "mean"
 
     def choose(self, node: Node, rng: Rng) -> Node:
         return highest(self, node, None)

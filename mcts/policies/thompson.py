@@ -17,7 +17,7 @@ class BetaPosterior:
 
     prior: tuple[float, ...] = field(default=(1.0, 1.0), kw_only=True)
 
-    final = "visits"
+    final = "mean"
 
     def __post_init__(self) -> None:
         if not isinstance(self.prior, tuple | list) or len(self.prior) != 2:
@@ -106,6 +106,8 @@ class MaximinTS(BetaPosterior):
     depth: int = 2
     _lookahead: Any = derived()
 
+    final = "visits"
+
     def __post_init__(self) -> None:
         super().__post_init__()
         require_int("depth", self.depth, 1, 8)
@@ -124,6 +126,8 @@ class MaximinTTTS(MaximinTS):
     """As maximin-TS, but with probability 1 - `beta` the root takes the second best of the draw."""
 
     beta: float = 0.5
+
+    final = "mean"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -25,8 +25,6 @@ class TopTwo(BetaPosterior):
 
     beta: float = 0.5
 
-    final = "mean"
-
     def __post_init__(self) -> None:
         super().__post_init__()
         require_number("beta", self.beta, 0, 1)

@@ -11,6 +11,7 @@ from mcts.compile.memory import LANES, record, zeros
 from mcts.compile.python_calls import Held
 from mcts.errors import InputError, unknown
 from mcts.game import MAX_PLAYERS, Game, max_plies, player_count
+from mcts.origins import is_built_in
 from mcts.policies.playouts import RandomPlayout
 from mcts.policies.tally import move_count
 from mcts.rng import STREAM
@@ -207,7 +208,7 @@ class Assembly:
             words = np.array(self.game.initial_state(), np.int64)
             columns.memory[:] = np.repeat(words, columns.count)
             vectors = VectorLanes(
-                columns, zeros(LANES, STREAM), zeros(LANES, MOVE), zeros(LANES, np.int32)
+                columns, zeros(LANES, STREAM), zeros(2 * LANES, MOVE), zeros(LANES, np.int32)
             )
         in_team = agent.parallel == "leaf" and agent.threads > 1
         return Playouts(
@@ -216,6 +217,7 @@ class Assembly:
             cutoff=2**62 if agent.cutoff is None else agent.cutoff,
             cuts=Static(agent.cutoff is not None),
             watches=Static(watches),
+            checks_moves=Static(not is_built_in(policy)),
             jobs=jobs,
             states=States(self.layout, LANES),
             vectors=vectors,

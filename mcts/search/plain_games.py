@@ -4,8 +4,10 @@ import hashlib
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any, NamedTuple
 
+from mcts.compile.fingerprint import is_library
 from mcts.compile.marks import compiled
 from mcts.compile.python_calls import (
     Held,
@@ -16,6 +18,7 @@ from mcts.compile.python_calls import (
     list_item,
     number_of_item,
 )
+from mcts.errors import InputError
 from mcts.game import Game, Move, State
 
 
@@ -124,10 +127,24 @@ def _hashed(game: Game, method: str) -> Callable[[State], int]:
 def hash_of(value: Any) -> int:
     """A 64-bit hash of any picklable value. Python's own gives -1 and -2 the same one."""
     hasher = hashlib.blake2b(digest_size=8)
-    pickler = pickle.Pickler(_Sink(hasher.update))
+    pickler = _Pickler(_Sink(hasher.update))
     pickler.fast = True  # no memo, so that the bytes do not depend on which parts are shared
-    pickler.dump(value)
+    try:
+        pickler.dump(value)
+    except (pickle.PicklingError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"cannot tell this game's positions apart ({error}); give it a `key(state)` method "
+            "that returns numbers, strings and tuples"
+        ) from None
     return int.from_bytes(hasher.digest(), signed=True)
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        # A user's class may not be importable. Its name is enough, as nothing is ever unpickled.
+        if isinstance(thing, type | FunctionType) and not is_library(thing):
+            return str, (thing.__qualname__,)
+        return NotImplemented
 
 
 class _Sink(NamedTuple):

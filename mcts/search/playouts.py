@@ -6,6 +6,7 @@ from typing import Any
 from mcts.bits import select
 from mcts.compile.marks import Static, compiled, vectorised
 from mcts.compile.memory import LANES, offset, record, vector_words
+from mcts.errors import InputError
 from mcts.game import CHANCE, State, drawn_reward
 from mcts.rng import LaneRng, Rng
 from mcts.search.lane import Lane, Search
@@ -14,7 +15,6 @@ from mcts.search.lane import Lane, Search
 JOB = record({"stream": "i8", "number": "i8", "lane": "i8", "plies": "i8"})
 
 MOVE = record({"chosen": "i8"})
-_OVER = -(2**63)
 _BURST = 4  # plies between two sweeps for finished playouts
 _FEWEST = 3  # playouts that are worth a vector
 
@@ -27,6 +27,7 @@ class Playouts:
     cutoff: int  # plies after which the heuristic takes over
     cuts: Static
     watches: Static  # something needs to know who makes each move
+    checks_moves: Static
     jobs: Any
     states: Any
     vectors: Any  # `VectorLanes`, or None
@@ -88,6 +89,9 @@ class Playouts:
         if player == CHANCE:
             return game.play(state, moves[rules.chance_rank(state, moves, rng)])
         move = self.policy.choose(game, state, moves, memory, rng)
+        if self.checks_moves:
+            if move not in moves:
+                raise InputError("the playout policy chose a move that is not legal")
         after = game.play(state, move)
         if lane.search.statistics:
             lane.search.statistics.on_move(lane, player, state, move, after)
@@ -137,7 +141,7 @@ class VectorLanes:
 
     states: Any
     streams: Any
-    moves: Any
+    moves: Any  # each lane's move; then, for each lane, -1 if its game is over
     jobs: Any
 
     def advance(self, game: Any, playouts: Playouts, count: int) -> None:
@@ -169,7 +173,10 @@ class VectorLanes:
             state, rng = self.states[lane], LaneRng(Rng(self.streams[lane]))
             moves = game.legal_moves(state)
             move = policy.choose(game, state, moves, None, rng)
-            self.moves[lane].chosen = select(len(moves) > 0, move, move | _OVER)
+            self.moves[lane].chosen, self.moves[LANES + lane].chosen = (
+                move,
+                select(len(moves) > 0, 0, -1),
+            )
             # Updating states in place would compile to masked stores, which are slow on AMD.
             self.states[LANES + lane] = state
 
@@ -177,7 +184,8 @@ class VectorLanes:
     def _play_each(self, game: Any, count: int) -> None:
         for lane in range(count):
             state, move = self.states[LANES + lane], self.moves[lane].chosen
-            self.states[lane] = select(move < 0, state, game.play(state, move & 0xFFFFFF))
+            is_over = self.moves[LANES + lane].chosen < 0
+            self.states[lane] = select(is_over, state, game.play(state, move))
 
     def _sweep(self, game: Any, playouts: Playouts, count: int) -> int:
         """Hand back every state, and close up the lanes of the finished playouts."""

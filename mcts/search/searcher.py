@@ -21,7 +21,7 @@ from mcts.search.assembly import Assembly
 from mcts.search.control import grant, start
 from mcts.search.core import iterate
 from mcts.search.leaf_team import GONE
-from mcts.search.pacing import Pacer
+from mcts.search.pacing import run_in_slices
 from mcts.search.reuse import follow, keep_subtree
 from mcts.search.tree import MAX_VISITS
 from mcts.search.verdict import decide
@@ -60,7 +60,6 @@ class Searcher(Player):
         self._bindings = [(space, key, space[key]) for space in spaces for key in space]
         self._bindings += self._iterate[0].bindings + self._decide.bindings
         self._convert = converter(parts.layout)
-        self._pacer = Pacer()
         self._threads = ThreadPoolExecutor(agent.threads - 1) if agent.threads > 1 else None
         self._plies_seen: list[int | None] = [None] * slots
         self._count = 0
@@ -153,7 +152,7 @@ class Searcher(Player):
         threads = 1 if self.agent.parallel == "leaf" else self.agent.threads
         for thread, give in enumerate(self._grant):
             give(self._count, (iterations + threads - 1 - thread % threads) // threads, which)
-        self._pacer.run(self._advance_threads if self._threads else self._advance, deadline)
+        run_in_slices(self._advance_threads if self._threads else self._advance, deadline)
 
     def _advance(self, steps: int, thread: int = 0) -> bool:
         return self._iterate[thread](self._count * self.agent.batch, steps)

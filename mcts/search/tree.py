@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import Static, compiled
+from mcts.compile.marks import Static, compiled, compiles_as
 from mcts.compile.memory import (
     as_floats,
     atomic_add,
@@ -234,8 +234,9 @@ class Children:
     def __len__(self) -> int:
         return self.width
 
+    @compiles_as(lambda self, rank: Node(self.tree, self.first + rank, 0))
     def __getitem__(self, rank: int) -> Node:
-        return Node(self.tree, self.first + rank, 0)
+        return Node(self.tree, self.first + range(self.width)[rank], 0)
 
     def __iter__(self) -> Iterator[Node]:
         return (self[rank] for rank in range(self.width))

@@ -2,7 +2,9 @@
 
 import contextlib
 import inspect
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from mcts.agents.base import Agent
@@ -11,7 +13,7 @@ from mcts.errors import InputError, require_int, unknown
 from mcts.game import MAX_PLAYERS, METHODS, Game, max_plies, player_count, reward_range
 from mcts.specs import registry
 from mcts.specs.registry import AGENT, FINAL, GAME, PLAYOUT, POLICY
-from mcts.specs.syntax import parse, read_value, write_value
+from mcts.specs.syntax import parse, read_value, with_settings, write_value
 from mcts.specs.user_files import load_from_file
 
 # Settings that are themselves parts, and take their own settings after a dot.
@@ -25,9 +27,13 @@ def load_game(game: Any) -> Game:
         raise InputError(f"{type(game).__name__} is not a game: it lacks {', '.join(missing)}")
     require_int("players", player_count(game), 1, MAX_PLAYERS)
     require_int("max_plies", max_plies(game), 1, 1_000_000)
-    low, high = reward_range(game)
-    if not low < high:
-        raise InputError(f"reward_range must be (low, high) with low < high, not {(low, high)}")
+    span = reward_range(game)
+    if not (
+        isinstance(span, tuple | list)
+        and len(span) == 2
+        and -math.inf < span[0] < span[1] < math.inf
+    ):
+        raise InputError(f"reward_range must be two finite numbers, low and high, not {span!r}")
     return game
 
 
@@ -61,6 +67,41 @@ def load_agent(agent: Any) -> Agent:
     if hasattr(agent, "choose"):
         return MCTS(agent)
     raise InputError(f"{type(agent).__name__} is not an agent: it has no `search` method")
+
+
+def setting_names(agent: str) -> set[str]:
+    """The keys that this agent's spec may have."""
+    from mcts.agents.tree_search import MCTS
+
+    cls = _find(parse(agent).name, AGENT, POLICY)
+    return {*parameters(cls), *(() if hasattr(cls, "search") else parameters(MCTS))}
+
+
+def adjusted(agent: Any, changes: Mapping[str, Any]) -> Agent:
+    """An agent, given as a spec or as an object, with some of its spec's keys changed."""
+    if isinstance(agent, str):
+        return load_agent(with_settings(agent, dict(changes)))
+    agent = load_agent(agent)
+    if isinstance(agent, UserAgent):
+        return replace(agent, agent=_rebuilt(agent.agent, changes))
+    own = parameters(type(agent))
+    prefix = "policy." if "policy" in own else ""
+    return _rebuilt(
+        agent, {k if k.split(".")[0] in own else prefix + k: v for k, v in changes.items()}
+    )
+
+
+def _rebuilt(thing: Any, changes: Mapping[str, Any]) -> Any:
+    cls, name = type(thing), registry.name_of(type(thing))
+    kept = {key: getattr(thing, key) for key in parameters(cls) if hasattr(thing, key)}
+    texts = {key: write_value(value) for key, value in changes.items()}
+    for part in _PARTS.keys() & kept.keys() - texts.keys():
+        inner = [key for key in texts if key.startswith(f"{part}.") and kept[part] is not None]
+        if inner:
+            kept[part] = _rebuilt(
+                kept[part], {key.partition(".")[2]: texts.pop(key) for key in inner}
+            )
+    return cls(**kept | _arguments(cls, name, texts))
 
 
 def spec_of(thing: Any) -> str:
@@ -192,10 +233,17 @@ def _arguments(
         elif key == "evaluator":
             arguments[parameter.name] = _evaluator(settings[key])
         else:
-            has_type = parameter.annotation is not parameter.empty
-            kind = parameter.annotation if has_type else Any
-            arguments[parameter.name] = read_value(key, settings[key], kind)
+            arguments[parameter.name] = read_value(key, settings[key], _kind(parameter))
     return arguments
+
+
+def _kind(parameter: inspect.Parameter) -> Any:
+    if parameter.annotation is not parameter.empty:
+        return parameter.annotation
+    # A default of 1 does not rule out 0.5.
+    return (
+        type(parameter.default) if isinstance(parameter.default, bool | str | tuple | list) else Any
+    )
 
 
 def _evaluator(name: str) -> Any:

@@ -3,7 +3,10 @@
 import functools
 import importlib.metadata
 import pkgutil
+import sys
 from typing import Any
+
+from mcts.errors import InputError
 
 GAME, AGENT, POLICY, PLAYOUT, FINAL = "game", "agent", "tree policy", "playout policy", "final rule"
 
@@ -73,7 +76,12 @@ def names(kind: str) -> dict[str, str]:
 def lookup(kind: str, name: str) -> Any:
     """The class with this name, or None."""
     target = names(kind).get(normalise(name))
-    return target and pkgutil.resolve_name(target)
+    try:
+        return target and pkgutil.resolve_name(target)
+    except ModuleNotFoundError as error:
+        found = getattr(sys.modules.get(str(target).partition(".")[0]), "__file__", None)
+        hint = f"; is {found} hiding the installed package of that name?" if found else ""
+        raise InputError(f"cannot load {name}: {error}{hint}") from None
 
 
 def name_of(cls: type) -> str:

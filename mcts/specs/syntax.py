@@ -3,9 +3,10 @@
 import re
 import types
 import typing
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mcts.errors import InputError
+from mcts.errors import InputError, unknown
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -50,7 +51,12 @@ def read_value(key: str, text: str, kind: Any) -> Any:
         if text.lower() == "none" and type(None) in arguments:
             return None
         return read_value(key, text, arguments[0])
-    if kind in (tuple, list) or (origin and issubclass(tuple, origin)) or origin is list:
+    if origin is typing.Literal:
+        choices = {str(choice).lower(): choice for choice in arguments}
+        if text.lower() not in choices:
+            raise unknown(f"value of {key}:", text, choices)
+        return choices[text.lower()]
+    if (origin or kind) in (tuple, list, Sequence):
         item_kind = arguments[0] if arguments else Any
         return tuple(read_value(key, item.strip(), item_kind) for item in text.split("/"))
     if kind is str:

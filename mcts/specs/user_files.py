@@ -24,7 +24,11 @@ def load_from_file(file: str, name: str) -> Any:
     if path not in _loaded or _has_changed(_loaded[path][1]):
         _loaded[path] = _run(path)
     module = _loaded[path][0]
-    defined = {key: value for key, value in vars(module).items() if not key.startswith("_")}
+    defined = {
+        key: value
+        for key, value in vars(module).items()
+        if not (key.startswith("_") or isinstance(value, ModuleType))
+    }
     matches = [key for key in defined if key.lower() == name.lower() and callable(defined[key])]
     if name not in defined and len(matches) != 1:
         classes = [key for key, value in defined.items() if isinstance(value, type)]
@@ -77,4 +81,6 @@ def _importing_from(folder: Path) -> Iterator[None]:
         yield
     finally:
         sys.path.remove(str(folder))
+        if str(folder) not in sys.path:  # for imports inside methods; last, so it hides nothing
+            sys.path.append(str(folder))
         sys.dont_write_bytecode = wrote_none

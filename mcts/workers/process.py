@@ -17,6 +17,8 @@ from typing import Any
 from mcts.workers.shipping import Parcel
 
 _POLL_SECONDS = 0.25
+# Each worker has one core, and all order their sets of strings alike.
+_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 _START = "import sys; sys.path[:] = sys.argv[1:]; from mcts.workers.child import main; main()"
 
 
@@ -41,7 +43,7 @@ class Worker:
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ},
+            env=_DEFAULTS | dict(os.environ),
         )
         self._messages: queue.SimpleQueue = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import mcts
@@ -95,7 +96,7 @@ def test_edits_take_effect_within_one_process(project):
     assert value() == 127
 
 
-PRIZE = 0.25
+PRIZE = np.array([0.25])
 
 
 @mcts.compiled
@@ -113,14 +114,16 @@ class Prize(NamedTuple):
         return 1
 
     def reward(self, state, player):
-        return PRIZE
+        return PRIZE[0]
 
 
-def test_a_rebound_constant_reaches_an_agent_that_has_searched_before(monkeypatch):
+def test_a_changed_constant_reaches_an_agent_that_has_searched_before(monkeypatch):
     agent, game = mcts.MCTS(iterations=4), Prize()
     assert agent.search(game, 0).value == 0.25
-    monkeypatch.setitem(globals(), "PRIZE", 0.75)
+    monkeypatch.setitem(globals(), "PRIZE", np.array([0.75]))
     assert agent.search(game, 0).value == 0.75
+    PRIZE[0] = 0.5
+    assert agent.search(game, 0).value == 0.5
 
 
 def test_new_settings_compile_nothing(monkeypatch):

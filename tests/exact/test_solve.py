@@ -64,6 +64,7 @@ def test_trees_with_chance_and_extra_turns_match_plain_recursion(players, is_due
         game = Explicit(
             (mover, {move: random_tree(rng, 5, players, is_duel) for move in "ab"}), players
         )
+        game.zero_sum = is_duel
         assert {m.move: m.value for m in mcts.solve(game).moves} == pytest.approx(
             minimax(game, (), mover)
         )

@@ -56,6 +56,43 @@ class Lazy(Nim):
         return (take for take in (1, 2) if take <= state[0])
 
 
+class Slotted:
+    __slots__ = ("board", "heap", "player")
+
+    def __init__(self, heap, player):
+        self.heap, self.player, self.board = heap, player, None
+
+    def __getitem__(self, index):
+        self.board = [self]  # a cache, filled late, that refers back to the state
+        return (self.heap, self.player)[index]
+
+
+class Caching(Nim):
+    def play(self, state, move):
+        return Slotted(*super().play(state, move))
+
+
+class MutatingSlots(Caching):
+    def play(self, state, move):
+        if isinstance(state, Slotted):
+            state.heap += 1
+        return super().play(state, move)
+
+
+class Take:
+    pass
+
+
+class Anonymous(Nim):
+    def legal_moves(self, state):
+        return [Take()]
+
+
+class Printing(Nim):
+    def render(self, state):
+        return None
+
+
 class Endless(Nim):
     def play(self, state, move):
         return state
@@ -87,6 +124,9 @@ BROKEN = [
     (NotANumber, r"reward\(\) gave NaN"),
     (LoadedDie, "sum to 1"),
     (FromOne, "players count from 0"),
+    (MutatingSlots, "mutated"),
+    (Anonymous, "__eq__"),
+    (Printing, r"render\(\) must return a string"),
     (Lazy, "not generator"),
 ]
 
@@ -108,5 +148,5 @@ def test_new_rules_are_checked_before_their_first_use(game, message):
 
 
 def test_sound_rules_pass_and_are_counted():
-    result = mcts.check(Nim(4), perft=5, seed=1)
+    result = mcts.check(Caching(4), perft=5, seed=1)
     assert (result.ok, result.perft) == (True, [3, 6, 4, 1, 0])

@@ -47,9 +47,9 @@ PUZZLES = puzzles()
 
 @pytest.mark.parametrize(
     "spec",
-    [name for name in registry.names(registry.POLICY) if name not in SHALLOW]
+    [name for name in registry.names(registry.POLICY) if name not in SHALLOW | {"grave"}]
     + [f"uct:playout={name}" for name in ("mast", "past", "past-pairs")]
-    + ["uct:playout=mast,playout.epsilon=0.2", "alphabeta"]
+    + ["uct:playout=mast,playout.epsilon=0.2", "alphabeta", "grave:c=0.5"]
     + [f"uct:final={name}" for name in registry.names(registry.FINAL)],
 )
 def test_finds_the_minimax_move(spec):
@@ -108,9 +108,9 @@ def test_pasts_table_matches_a_scripted_game():
     # Player 0 is ahead in both states of WON. Player 1 is ahead in two of LOST's.
     assert table[ahead].tolist() == [[2, 1], [2, 0]]
     assert table[second_ahead].tolist() == [[2, 0], [2, 1]]
-    # Player 1 has no empty pit in the first state of each game.
-    assert table[no_empty].tolist() == [[2, 0.5], [2, 0.5]]
-    assert policy.value(1 << ahead | 1 << no_empty, 0, memory) == 0.75
+    # Player 1 has no empty pit in the first state of each game, and in the last of LOST.
+    assert table[no_empty].ravel() == pytest.approx([3, 1 / 3, 3, 2 / 3])
+    assert policy.value(1 << ahead | 1 << no_empty, 0, memory) == pytest.approx(2 / 3)
 
 
 def test_past_pairs_uses_a_pair_only_after_ten_visits():

@@ -95,7 +95,7 @@ def test_ttgts_approaches_ttts_as_sweeps_grow():
     arms = [(40, 10), (20, 20), (6, 9)]
     errors = [
         abs(challengers(arms, 4000, sweeps) - exact_challengers(arms))[1]
-        for sweeps in (1, 25, 3000)
+        for sweeps in (25, 300, 3000)
     ]
     assert errors[0] > errors[1] > errors[2] < 0.03
 
