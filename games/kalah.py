@@ -19,7 +19,7 @@ from mcts.bits import (
 from mcts.compile.marks import derived
 from mcts.compile.memory import offset, table
 from mcts.errors import require_int
-from mcts.maths import logistic
+from mcts.maths import inverse_sqrt, logistic
 
 # The mover's row, the other row, the mover's store minus the other's, and who moves.
 # A row has a byte for each pit, and byte 0 is the pit farthest from its owner's store:
@@ -141,8 +141,10 @@ class Kalah:
         return state[0], state[1]
 
     def heuristic(self, state: State, player: int) -> float:
-        tempo = select(player == state[3], 1.0, -1.0)
-        return logistic(0.25 * (self.banked(state, player) + tempo))
+        """The stores, part of the seeds on each side and the turn; surer as the board empties."""
+        mine, theirs, lead, mover = byte_sum(state[0]), byte_sum(state[1]), state[2], state[3]
+        odds = 0.5 * (lead + 0.45 * (mine - theirs) + 1.8) * inverse_sqrt(mine + theirs + 4)
+        return logistic(select(player == mover, odds, -odds))
 
     def predicates(self, state: State) -> int:
         mine, theirs, lead, player = state

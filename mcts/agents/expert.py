@@ -14,7 +14,7 @@ from mcts.specs.syntax import with_settings
 
 _PROVING = "solver=true,reuse=true"
 SET_UPS = {
-    "kalah": f"uct:c=0.15,cutoff=10,minimax=0.7,{_PROVING}",
+    "kalah": f"uct:c=0.2,cutoff=6,minimax=0.6,transpositions=true,{_PROVING}",
     "connect-four": f"uct:c=0.3,cutoff=10,minimax=0.6,{_PROVING}",
     "othello": f"uct:c=0.1,cutoff=0,minimax=0.5,{_PROVING}",
     "hex": f"grave:ref=100,{_PROVING}",

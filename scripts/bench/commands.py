@@ -14,7 +14,8 @@ from typing import Any
 import mcts
 from scripts.bench.timing import Rows, histories, one_core, rates, times
 
-_PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)"
+# Unlike getrusage, this does not count what the parent process had.
+_PEAK = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1000)"
 
 
 def _python(*arguments: Any, **environment: str) -> str:
@@ -43,7 +44,7 @@ def processors() -> Rows:
         "with one_core():\n"
         "    for game in ('kalah', 'connect-four'):\n"
         "        one = rates(our_search(game, 'uct:c=1'), their_search(game))\n"
-        "        many = rates(our_match(game, 300), their_match(game), rounds=1, seconds=3)\n"
+        "        many = rates(our_match(game, 400), their_match(game), rounds=3, seconds=2)\n"
         "        print(times(one[0] / one[1]), times(many[0] / many[1]))"
     )
     yield "Compiled for", "Kalah, one search", "matches", "Connect Four, one search", "matches"

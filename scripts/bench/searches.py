@@ -11,7 +11,6 @@ from mcts.display.tables import count
 from mcts.specs import registry
 from scripts.bench.timing import (
     Rows,
-    Work,
     one_core,
     our_match,
     our_search,
@@ -159,8 +158,10 @@ def samples() -> Rows:
             "A `maximin-ts` sample on the 3x3 tree, against NumPy's nine Beta draws",
             f"{numpys / ours:.2f} of the time",
         )
-        one, two = (1e6 / rate for rate in rates(*(_calls(f"uct:iterations={n}") for n in (1, 2))))
-        yield "One call of `agent.search`, beyond its iterations", f"{min(one, two):.0f} µs"
+        kalah, once = mcts.load_game("kalah"), mcts.load_agent("uct:iterations=1")
+        start = kalah.initial_state()
+        (calls,) = rates(lambda seed: once.search(kalah, start, seed).iterations)
+        yield "One call of `agent.search` for one iteration", f"{1e6 / calls:.0f} µs"
         game, agent = mcts.load_game("kalah"), mcts.load_agent("uct:seconds=0.05")
         agent.player(game)
         overshoots = [
@@ -172,8 +173,3 @@ def samples() -> Rows:
             for _ in range(21)
         ]
         yield "Median overshoot of a 50 ms budget", f"{1e3 * statistics.median(overshoots):.2f} ms"
-
-
-def _calls(spec: str) -> Work:
-    search = our_search("kalah", spec)
-    return lambda seed: bool(search(seed))
