@@ -7,7 +7,7 @@ from typing import Any
 
 import mcts
 from games.bandit import EXAMPLES
-from mcts.display.plots import draw_curves, draw_measure, drawing, measure_of
+from mcts.display.plots import draw_curves, draw_measure, drawing, measure_of, use_log_x
 from mcts.files import make_folder, write_csv
 
 CLOSE, SPREAD = "bandit:example=close", "bandit:example=spread"
@@ -70,7 +70,7 @@ class Reproduction:
             print("\n| Microseconds a sample | Budget | ttts | ttgts |\n| --- | --- | --- | --- |")
             for axes, game in zip(plot.subplots(1, 2, sharey=True), (SPREAD, CLOSE)):
                 results = self.compare(
-                    game, ["ttts", "ttgts"], [20, 70, 300, 1000, 4000, 10_000], 64
+                    game, ["ttts", "ttgts"], [20, 70, 300, 1000, 4000, 10_000], 256
                 )
                 curves: dict[str, list[Any]] = {"ttts": [], "ttgts": []}
                 for row in results:
@@ -78,7 +78,8 @@ class Reproduction:
                         (row.budget, *[1e6 * row.seconds_per_run / row.budget] * 3)
                     )
                 draw_curves(axes, curves)
-                axes.set(title=game, xscale="log", xlabel="Samples", ylabel="Microseconds a sample")
+                axes.set(title=game, xlabel="Samples", ylabel="Microseconds a sample")
+                use_log_x(axes)
                 for exact, gibbs in zip(*curves.values()):
                     print(f"| {game} | {exact[0]} | {exact[1]:.2f} | {gibbs[1]:.2f} |")
 

@@ -59,6 +59,13 @@ def draw_curves(
     axes.legend(lines, list(curves))
 
 
+def use_log_x(axes: Any, label: str = "{x:,.0f}") -> None:
+    """The default labels of a log scale need the maths text that our style turns off."""
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(label)
+    axes.xaxis.set_minor_formatter("")
+
+
 def measure_of(row: Any, measure: str) -> tuple[float, float, float]:
     return tuple(getattr(row, measure + end) for end in ("", "_low", "_high"))  # type: ignore[return-value]
 
@@ -73,8 +80,7 @@ def draw_measure(axes: Any, results: Sequence[Any], measure: str) -> None:
         axes.set(xlabel="Samples", ylabel=_MEASURES[measure])
         axes.set_ylim(bottom=0)
         if results[-1].budget > 50 * results[0].budget and len(results) < 12 * len(curves):
-            axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:,.0f}")
+            use_log_x(axes)
         return
     value, low, high = np.array([measure_of(row, measure) for row in results]).T
     margins = np.nan_to_num([value - low, high - value], posinf=0).clip(0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import mcts
-from mcts.display.plots import COLOURS, drawing
+from mcts.display.plots import COLOURS, drawing, use_log_x
 from mcts.display.tables import count
 from mcts.specs import registry
 from scripts.bench.timing import (
@@ -56,13 +56,13 @@ def headline() -> Rows:
 def draw_headline(rows: Sequence[Sequence[str]], path: str) -> None:
     with drawing(path, 7, 4) as figure:
         axes = figure.add_subplot(
-            xscale="log", xlabel="Speed, as a multiple of OpenSpiel's C++ UCT"
+            xlabel="Speed, as a multiple of OpenSpiel's C++ UCT"
         )
         ratios = [float(row[-1].removesuffix("x")) for row in rows]
         bars = axes.barh([row[0] for row in rows], np.subtract(ratios, 1), left=1, color=COLOURS[0])
         axes.bar_label(bars, [row[-1] for row in rows], padding=3)
         axes.set_xlim(1, 1.6 * max(ratios))
-        axes.xaxis.set_major_formatter("{x:g}x")
+        use_log_x(axes, "{x:g}x")
         axes.invert_yaxis()
 
 
