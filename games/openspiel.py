@@ -38,6 +38,8 @@ def _refusal(pyspiel: Any, kind: Any) -> str | None:
         return "it has hidden information"
     if kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC:
         return "it draws its own random numbers, which a search cannot control"
+    if kind.short_name == "morpion_solitaire":
+        return "copying its states corrupts OpenSpiel's memory (seen in 2.0.2)"
     return None
 
 

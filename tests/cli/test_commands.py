@@ -143,6 +143,7 @@ def test_profile_measures_a_known_game(cli, tmp_path):
         ("match nowhere.py::Nim uct uct", "no file nowhere.py"),
         ("match openspiel:game=kuhn_poker uct uct", "hidden information"),
         ("match openspiel:game=goofspiel uct uct", "simultaneously"),
+        ("match openspiel:game=morpion_solitaire uct uct", "copying its states"),
         ("tournament kalah uct", "2 to 1,000 agents"),
         ("analyse kalah uct --moves 3,3", "move 2: '3' is not legal"),
         ("analyse kalah:pits=1,seeds=1 uct --moves 1", "the game is over"),
