@@ -14,7 +14,7 @@ from mcts.compile.marks import Static, compiled
 from mcts.compile.memory import record
 from mcts.exact.table import PROVEN_DEPTH, Table
 from mcts.game import CHANCE, MAX_PLAYERS, State
-from mcts.maths import larger, smaller
+from mcts.maths import larger, logistic, smaller
 from mcts.search.rules import Rules
 
 # Why a search has stopped.
@@ -228,7 +228,9 @@ def _promise(search: DepthFirst, frame: Any, after: State) -> float:
         return 20 * rules.reward(after, frame.owner)
     search.table.prefetch(_keys(search, after)[0])
     promise = float(rules.player(after) == frame.owner)  # another turn
-    if search.has_heuristic:
+    if search.has_future_key:  # greed orders moves for a proof far better than a subtler estimate
+        promise += logistic(0.25 * rules.game.banked(after, frame.owner))
+    elif search.has_heuristic:
         promise += rules.heuristic(after, frame.owner)
     return promise
 

@@ -55,9 +55,7 @@ def headline() -> Rows:
 
 def draw_headline(rows: Sequence[Sequence[str]], path: str) -> None:
     with drawing(path, 7, 4) as figure:
-        axes = figure.add_subplot(
-            xlabel="Speed, as a multiple of OpenSpiel's C++ UCT"
-        )
+        axes = figure.add_subplot(xlabel="Speed, as a multiple of OpenSpiel's C++ UCT")
         ratios = [float(row[-1].removesuffix("x")) for row in rows]
         bars = axes.barh([row[0] for row in rows], np.subtract(ratios, 1), left=1, color=COLOURS[0])
         axes.bar_label(bars, [row[-1] for row in rows], padding=3)

@@ -26,6 +26,10 @@ def test_kalah_positions():
     )
 
 
+def test_move_ordering_keeps_a_proof_small():
+    assert mcts.solve(Kalah(6, 3), root_only=True).nodes < 10_000_000
+
+
 def late_positions(game, plies, count):
     rng = random.Random(1)
     while count:
