@@ -47,7 +47,7 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists()
         if heading:
-            assert f"# {heading.replace('-', ' ')}\n" in path.read_text().lower()
+            assert f"# {heading.replace('-', ' ')}\n" in path.read_text().lower().replace("-", " ")
 
 
 def test_the_reference_has_every_public_name_and_key():

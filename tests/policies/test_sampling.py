@@ -97,7 +97,7 @@ def test_ttgts_approaches_ttts_as_sweeps_grow():
         abs(challengers(arms, 4000, sweeps) - exact_challengers(arms))[1]
         for sweeps in (25, 300, 3000)
     ]
-    assert errors[0] > errors[1] > errors[2] < 0.03
+    assert errors[0] > 0.07 and max(errors[1:]) < 0.02
 
 
 def test_ttgts_has_the_documented_bias_at_25_sweeps():
