@@ -129,6 +129,13 @@ class Bandit:
             return dict(enumerate(EXAMPLES[example]))
         return dict(enumerate(_parse(given[0]) if isinstance(given[0], str) else given[0]))
 
+    def contents(self) -> list[Arm] | None:
+        """Each arm's payouts and their probabilities, as read from `file`; None without a file."""
+        if self.file is None:
+            return None
+        outcomes = self._outcomes.tolist()
+        return [outcomes[first : first + width] for first, width in self._arms.tolist()]
+
     def initial_state(self) -> State:
         return -1, -1
 

@@ -112,6 +112,14 @@ class Maximin:
             raise unknown("example", example, EXAMPLES)
         return EXAMPLES[example]
 
+    def contents(self) -> list[Any] | None:
+        """The means that `file` held, as nested lists; None without a file."""
+        return None if self.file is None else self._means_below(0)
+
+    def _means_below(self, node: int) -> Any:
+        first, width, payout = self._nodes[node].tolist()
+        return [self._means_below(first + move) for move in range(width)] if width else payout
+
     def initial_state(self) -> State:
         return 0, 0, self.seed or 0
 

@@ -73,3 +73,14 @@ def test_a_bandit_has_the_means_of_its_payouts(tmp_path):
         assert [200 * move.value for move in mcts.solve(bandit).moves] == pytest.approx(
             [2 / 3, 5 / 4, 2]
         )
+
+
+def test_contents_are_what_the_file_held_when_it_was_read(tmp_path):
+    means, arms = tmp_path / "means.csv", tmp_path / "arms.csv"
+    means.write_text("0.45,0.5,0.55\n0.35,0.4\n0.3,0.47,1\n")
+    arms.write_text("arm,payout,probability\na,2,0.25\nb,1,1\na,0,0.75\n")
+    tree, bandit = Maximin(file=str(means)), Bandit(file=str(arms))
+    means.unlink()
+    assert repr(tree.contents()) == repr(MEANS)
+    assert repr(bandit.contents()) == "[[(2.0, 0.25), (0.0, 0.75)], [(1.0, 1.0)]]"
+    assert Maximin().contents() is None and Bandit().contents() is None
