@@ -2,15 +2,19 @@
 
 import itertools
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 
+from mcts.agents.base import Agent
 from mcts.errors import InputError
 from mcts.specs.loading import load_agent
 from mcts.specs.syntax import parse, with_settings
 
-MOST_COMBINATIONS = 1000
+MOST_AGENTS = 1000
+
+Entry = TypeVar("Entry")
 
 
 def grid(spec: str, **settings: Any) -> list[str]:
@@ -24,9 +28,9 @@ def grid(spec: str, **settings: Any) -> list[str]:
         if isinstance(values, list | range | np.ndarray)
     }
     count = math.prod(map(len, varied.values()))
-    if not 1 <= count <= MOST_COMBINATIONS:
+    if not 1 <= count <= MOST_AGENTS:
         raise InputError(
-            f"a grid must have 1 to {MOST_COMBINATIONS:,} agents; {spec}'s has {count:,}"
+            f"a grid must have 1 to {MOST_AGENTS:,} agents; {spec}'s has {count:,}"
         )
     specs = []
     for values in itertools.product(*varied.values()):
@@ -47,9 +51,23 @@ def expand(agent: Any) -> list[Any]:
         for key, text in parse(agent).settings.items()
         if "/" in text and "::" not in text and not key.endswith(("name", "prior"))
     }
+    if not lists:
+        return [agent]
     try:
         return [load_agent(agent)]
     except InputError:
-        if not lists:
-            raise
-    return grid(agent, **lists)
+        return grid(agent, **lists)
+
+
+def within_limit(entries: Iterable[Entry]) -> list[Entry]:
+    """An entry for each agent. Reading stops at the first one too many."""
+    taken = list(itertools.islice(entries, MOST_AGENTS + 1))
+    if len(taken) > MOST_AGENTS:
+        raise InputError(f"there are over {MOST_AGENTS:,} agents, counting every grid; use fewer")
+    return taken
+
+
+def entrants(agents: Iterable[Any]) -> list[Agent]:
+    """The agents, with their grids expanded. They are counted before they are built."""
+    expanded = within_limit(each for agent in agents for each in expand(agent))
+    return [load_agent(each) for each in expanded]
