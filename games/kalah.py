@@ -157,11 +157,13 @@ class Kalah:
         return select(any_high, 4, 2) + select(any_empty, 8, 16)
 
     def board(self, state: State) -> tuple[list[int], list[int]]:
-        """Each player's pits, then their store."""
+        """Each player's pits, then their store. At the end, the seeds left go to their owner."""
         mine, theirs, lead, player = state
         rows = [[shift_right(row, 8 * pit) & 0xFF for pit in range(self.pits)] for row in state[:2]]
         stored = 2 * self.pits * self.seeds - byte_sum(mine) - byte_sum(theirs)
         mover, other = rows[0] + [(stored + lead) // 2], rows[1] + [(stored - lead) // 2]
+        if not (mine and theirs):
+            mover, other = ([0] * self.pits + [sum(side)] for side in (mover, other))
         return (other, mover) if player else (mover, other)
 
     def move_name(self, state: State, pit: int) -> str:

@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -62,7 +63,10 @@ def test_kalah_agrees_with_sowing_seed_by_seed_at_every_size(empty_capture):
             assert game.legal_moves(ours) == moves
             move = rng.choice(moves)
             ours, theirs = game.play(ours, move), reference.play(theirs, move)
-            assert [*itertools.chain(*game.board(ours))] == theirs[0].tolist()
+            expected = theirs[0].reshape(2, -1).tolist()
+            if not reference.legal_moves(theirs):
+                expected = [[0] * pits + [sum(side)] for side in expected]
+            assert list(game.board(ours)) == expected
             assert game.player(ours) == theirs[1]
         assert game.legal_moves(ours) == []
         assert game.reward(ours, 0) == reference.reward(theirs, 0)
@@ -89,6 +93,8 @@ def test_kalah_replays_the_published_perfect_games(pits, seeds, margin, line):
             state = game.play(state, int(move))
     assert game.legal_moves(state) == []
     assert game.score(state, 0) == margin
+    north, south = map(int, re.findall(r"\d+", game.render(state).splitlines()[3]))
+    assert (south - north, south + north) == (margin, 2 * pits * seeds)
 
 
 def test_kalahs_predicates_describe_the_board():
