@@ -1,16 +1,16 @@
 """Multi-armed bandits: one player pulls one arm, and chance decides the payout."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import mcts
+from games.bandit_file import MOST_PAYOUT, read_arms
 from mcts.compile.marks import derived
 from mcts.compile.memory import record, table
 from mcts.errors import InputError, require_number, unknown
-from mcts.spreadsheets import number, read_rows
+from mcts.spreadsheets import number
 
 State = tuple[int, int]  # the arm and the outcome; -1 until they are known
 Arm = list[tuple[float, float]]  # (payout, probability)
@@ -32,7 +32,7 @@ def _arm(name: Any, given: Any) -> Arm:
         return [(0.0, 1 - given), (1.0, given)]
     outcomes = list(given.items() if isinstance(given, Mapping) else given)
     for payout, probability in outcomes:
-        require_number(f"a payout of arm {name}", payout, -1e100, 1e100)
+        require_number(f"a payout of arm {name}", payout, -MOST_PAYOUT, MOST_PAYOUT)
         require_number(f"a probability of arm {name}", probability, 0, 1)
     total = math.fsum(probability for _, probability in outcomes)
     if abs(total - 1) > 1e-6:
@@ -45,31 +45,6 @@ def _parse(text: str) -> list[list[tuple[Any, ...]]]:
     for index, arm in enumerate(arms):
         if any(len(outcome) != 2 or None in outcome for outcome in arm):
             raise InputError(f"arm {index} of {text!r} should read like 2@0.25+0@0.75")
-    return arms
-
-
-def _read(path: str) -> dict[str, list[tuple[float, float]]]:
-    """Rows of arm, payout and probability, in the order that the header gives."""
-    rows, wanted = read_rows(path), ("arm", "payout", "probability")
-    names = [[cell.lower() for cell in row.cells] for row in rows]
-    start = next((i for i, cells in enumerate(names) if set(wanted) <= set(cells)), None)
-    if start is None:
-        raise InputError(f"{path} needs a header with the columns arm, payout and probability")
-    arms: dict[str, list[tuple[float, float]]] = {}
-    for row in rows[start + 1 :]:
-        cells = dict(zip(names[start], row.cells))
-        payout, probability = (number(cells.get(name, "")) for name in wanted[1:])
-        if not cells.get("arm") or payout is None or probability is None:
-            raise InputError(
-                f"{path}, line {row.line}: expected an arm, and plain numbers for its payout and "
-                f"probability, not {row.cells}"
-            )
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cells["payout"]):
-            raise InputError(
-                f"{path}, line {row.line}: the comma in {cells['payout']} may be a decimal point "
-                "or separate thousands; use a point, or nothing"
-            )
-        arms.setdefault(f"{cells['arm'].lower()} in {path}", []).append((payout, probability))
     return arms
 
 
@@ -122,7 +97,7 @@ class Bandit:
         if len(given) > 1:
             raise InputError("give only one of means, arms, file and example")
         if self.file is not None:
-            return _read(self.file)
+            return read_arms(self.file)
         if self.means is None and self.arms is None:
             if (example := (self.example or "close").lower()) not in EXAMPLES:
                 raise unknown("example", example, EXAMPLES)

@@ -1,6 +1,5 @@
 """The positions that a command works on: the start, one list of moves, or a file of them."""
 
-import csv
 import functools
 import re
 from collections.abc import Iterable, Sequence
@@ -10,9 +9,20 @@ from typing import NamedTuple
 from mcts.errors import InputError
 from mcts.files import read_text
 from mcts.game import Game, Move, State, move_name, moves_named, require_choice
+from mcts.spreadsheets import (
+    ROW_LABEL,
+    Row,
+    blanks_before,
+    is_decoration,
+    is_missing,
+    starts_comment,
+    trimmed,
+)
 
 Positions = str | Path | Iterable[str]
 _WORD = re.compile(r"[^\W\d_]{2}")
+_LONG_WORD = re.compile(r"[^\W\d_]{3,}|[^\W\x00-\x7f]+")
+_NOT_MOVES = re.compile(rf"{ROW_LABEL.pattern}|score|value|margin|result|best( move)?")
 
 
 class Position(NamedTuple):
@@ -31,31 +41,75 @@ def load_positions(
         return [Position((), state)]
     if positions is None:
         return [_position(game, moves or "")]
-    is_file = isinstance(positions, str | Path)
-    lines = read_text(positions).splitlines() if isinstance(positions, str | Path) else positions
-    source = positions if is_file else "positions"
-    found: list[Position] = []
-    for number, line in enumerate(lines, 1):
-        # A spreadsheet may quote a row, and pads it with separators.
-        text = ",".join(next(csv.reader([line]), [])).strip(" \t,;")
-        if (is_file and not text) or text.startswith("#"):
-            continue
-        if is_file and not found and _is_heading(game, text):
-            continue
-        try:
-            found.append(_position(game, text))
-        except InputError as error:
-            raise InputError(f"{source}, line {number}: {error}") from None
-    if not found:
+    source: str | Path = "positions"
+    if isinstance(positions, str | Path):
+        source = positions
+        rows = [row for row in _rows(source, read_text(source).splitlines()) if row.cells]
+        while rows and _is_title(game, rows[0]):
+            _require_only_moves(rows.pop(0), rows[:1])
+    else:
+        rows = _rows(source, positions)
+    if not rows:
         raise InputError(f"{source} holds no positions")
-    return found
+    margin = min((blanks_before(row.cells) for row in rows if row.cells), default=0)
+    return [_row_position(game, row, margin) for row in rows]
 
 
-def _is_heading(game: Game, text: str) -> bool:
-    """A line that starts with a word, where the game's first moves are not words."""
-    start = game.initial_state()
-    names = " ".join(move_name(game, start, move) for move in game.legal_moves(start))
-    return bool(_WORD.match(text)) and not _WORD.search(names)
+def _rows(source: str | Path, lines: Iterable[str]) -> list[Row]:
+    """The lines that are not comments, in cells. A spreadsheet may quote a cell or a whole row."""
+    rows = []
+    for number, line in enumerate(lines, 1):
+        cells = re.split("[,;]" if re.search("[,;]", line) else "\t", line)
+        row = Row(source, number, trimmed(cell.strip().strip('"') for cell in cells))
+        if not (starts_comment(row.cell(blanks_before(row.cells))) or is_decoration(line)):
+            row.require_no_errors()
+            rows.append(row)
+    return rows
+
+
+def _is_title(game: Game, row: Row) -> bool:
+    """A line of words, where the game's first moves are not words. A mistyped position is none."""
+    start, text = game.initial_state(), " ".join(row.cells).strip()
+    names = [move_name(game, start, move) for move in game.legal_moves(start)]
+    if not (_WORD.match(text) and _LONG_WORD.search(text)) or _WORD.search(" ".join(names)):
+        return False
+    first, *rest = text.split()
+    if is_missing(first):
+        return False
+    shapes = set(map(_shape, names))
+    if not rest or not all(_shape(word) in shapes for word in rest):
+        return True
+    # One word and then moves, unless it reads like "Round 2" or "Kalah 6 4".
+    is_numbered = len(rest) == 1 and rest[0].isdigit() and len(row.cells) == 1
+    return is_numbered or first.lower().rstrip(":") == type(game).__name__.lower()
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"[^\W\d]", "a", re.sub(r"\d", "0", name))
+
+
+def _require_only_moves(header: Row, below: list[Row]) -> None:
+    """Numbers in a column of labels or scores would pass for moves."""
+    if blanks_before(header.cells) == 1 and any(row.cells[0] for row in below):
+        raise InputError(
+            f"{header.place(0)}: if this column numbers the rows, delete it; "
+            "if it holds moves, give it a heading"
+        )
+    for column, name in enumerate(header.cells):
+        if len(header.cells) > 1 and _NOT_MOVES.fullmatch(name.lower()):
+            raise InputError(
+                f"{header.place(column)}: every cell is read as moves; delete the column {name!r}"
+            )
+
+
+def _row_position(game: Game, row: Row, margin: int) -> Position:
+    if "" in row.cells[margin:]:
+        place = row.place(row.cells.index("", margin))
+        raise InputError(f"{place}: the cell is empty; fill in the move, or close the gap")
+    try:
+        return _position(game, ",".join(row.cells[margin:]))
+    except InputError as error:
+        raise InputError(f"{row.place()}: {error}") from None
 
 
 def _position(game: Game, moves: str) -> Position:
