@@ -1,12 +1,14 @@
 """Reads a tournament's TOML file."""
 
+import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mcts.arena.grids import expand, grid
+from mcts.agents.base import Agent
+from mcts.arena.grids import expand, grid, within_limit
 from mcts.errors import InputError, unknown
 from mcts.files import read_text
 from mcts.specs.loading import load_agent, parameters, setting_names
@@ -16,7 +18,7 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "game": (str | list, "a spec or a list of specs"),
     "agents": (list, "a list of specs, or [[agents]] tables"),
     "each": (dict, "a table of settings for every agent"),
-    "games": (int, "the number of games for each pairing; name the games under `game`"),
+    "games": (int, "a whole number of games for each pairing (name the games under `game`)"),
     "seed": (int, "a whole number"),
     "workers": (int, "a whole number"),
     "opening_plies": (int, "a whole number"),
@@ -25,19 +27,58 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "out": (str, "a folder's name"),
     "scheduler": (str, "an address"),
 }
+_DEEPEST = 20
+_TOO_DEEP = f"lists, tables or dotted keys are nested over {_DEEPEST} deep"
+# tomllib's time and memory grow with the square of a key's parts, so it must not see such a key.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){100}""")
 
 
 def read_tournament(path: str | Path) -> dict[str, Any]:
     """The arguments of `tournament`. Files that specs name are found beside the TOML file."""
     text = read_text(path)
     try:
-        return _options(tomllib.loads(text), Path(path).parent)
-    except (tomllib.TOMLDecodeError, InputError) as error:
+        return _options(_parsed(text), Path(path).parent)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _options(content: dict[str, Any], folder: Path) -> dict[str, Any]:
-    options = {_plain(key): value for key, value in content.items()}
+def _parsed(text: str) -> dict[str, Any]:
+    if _LONG_KEY.search(text):
+        raise InputError(_TOO_DEEP)
+    try:
+        # Text pasted from a web page has no-break spaces, which look like any other.
+        content = tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except ValueError as error:
+        raise InputError(f"not valid TOML: {error}") from None
+    return _with_plain_keys(content, _DEEPEST)
+
+
+def _with_plain_keys(value: Any, depth_left: int) -> Any:
+    if depth_left < 0:
+        raise InputError(_TOO_DEEP)
+    if isinstance(value, list):
+        return [_with_plain_keys(item, depth_left - 1) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return _table(
+        (key.lower().replace("-", "_"), _with_plain_keys(item, depth_left - 1))
+        for key, item in value.items()
+    )
+
+
+def _table(items: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """TOML itself lets a key be given twice, if it is spelt or quoted in two ways."""
+    table = {}
+    for key, value in items:
+        if key in table:
+            raise InputError(f"the key {key!r} is given twice")
+        table[key] = value
+    return table
+
+
+def _options(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     for key, value in options.items():
         if key not in _KINDS:
             raise unknown("key", key, _KINDS)
@@ -46,19 +87,27 @@ def _options(content: dict[str, Any], folder: Path) -> dict[str, Any]:
     if missing := [key for key in ("game", "agents") if key not in options]:
         raise InputError(f"the key {missing[0]!r} is missing")
     games = options["game"] if isinstance(options["game"], list) else [options["game"]]
-    shared = dict(_flattened(options.pop("each", {})))
+    shared = _table(_flattened(options.pop("each", {})))
     used: set[str] = set()
-    agents = [
-        agent for entry in options["agents"] for agent in _agents(entry, shared, used, folder)
-    ]
+    entries = within_limit(
+        each for entry in options["agents"] for each in _entries(entry, shared, used, folder)
+    )
+    agents = [_named(load_agent(agent), name) for agent, name in entries]
     known = {key for agent in agents for key in parameters(type(agent))}
     if spare := sorted(shared.keys() - used - known):
         raise unknown("key under [each]:", spare[0], known)
     return options | {"game": [_located(str(game), folder) for game in games], "agents": agents}
 
 
-def _agents(entry: Any, shared: dict[str, Any], used: set[str], folder: Path) -> Iterator[Any]:
-    settings = dict(_flattened(entry)) if isinstance(entry, dict) else {"spec": entry}
+def _named(agent: Agent, name: str | None) -> Agent:
+    return agent if name is None else replace(agent, name=name)
+
+
+def _entries(
+    entry: Any, shared: dict[str, Any], used: set[str], folder: Path
+) -> Iterator[tuple[Any, str | None]]:
+    """The agents of one entry, not yet built, each with its name."""
+    settings = _table(_flattened(entry)) if isinstance(entry, dict) else {"spec": entry}
     spec = settings.pop("spec", None)
     if not isinstance(spec, str):
         raise InputError(
@@ -73,15 +122,15 @@ def _agents(entry: Any, shared: dict[str, Any], used: set[str], folder: Path) ->
     name = settings.pop("name", None)
     varied = [key for key, value in (inherited | settings).items() if isinstance(value, list)]
     for each in grid(spec, **inherited | settings):
-        for agent in map(load_agent, expand(_located(each, folder))):
-            labels = [f"{key}={write_value(parse(each).settings[key])}" for key in varied]
-            yield agent if name is None else replace(agent, name=" ".join([str(name), *labels]))
+        labels = [f"{key}={write_value(parse(each).settings[key])}" for key in varied]
+        for agent in expand(_located(each, folder)):
+            yield agent, None if name is None else " ".join([str(name), *labels])
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{_plain(key)}.")
+            yield from _flattened(value, f"{prefix}{key}.")
         elif (
             key == "prior"
             and isinstance(value, list)
@@ -89,11 +138,7 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
         ):
             yield prefix + key, tuple(value)  # one pair, not a grid
         else:
-            yield prefix + _plain(key), value
-
-
-def _plain(key: str) -> str:
-    return key.lower().replace("-", "_")
+            yield prefix + key, value
 
 
 def _located(spec: str, folder: Path) -> str:
