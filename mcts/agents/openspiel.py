@@ -17,6 +17,8 @@ from mcts.specs.loading import load_agent, load_game
 from mcts.specs.registry import GAME, lookup, name_of
 
 _MOST_ITERATIONS = 2**31 - 1
+_NO_CLOCK = -1.0
+_TRUSTED_PROBE = 0.01  # the share of the time that a search must take for its rate to be believed
 
 
 class Counterpart(NamedTuple):
@@ -77,12 +79,39 @@ class OpenSpielAgent(Agent):
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         require_choice(game, state)
-        if not hasattr(game, "spiel") and state != game.initial_state():
-            raise InputError("the openspiel agent needs the moves that led here; use mcts.analyse")
         return self.search_turn(game, Turn(0, state, resolve_seed(seed)))
 
     def search_turn(self, game: Game, turn: Turn) -> SearchResult:
+        if not hasattr(game, "spiel") and turn.state != functools.reduce(
+            game.play, turn.history, game.initial_state()
+        ):
+            raise InputError(
+                "the openspiel agent needs the moves that led to this position; "
+                "give mcts.analyse those as `moves`, not the state"
+            )
         return _OpenSpielPlayer(self, game).result(turn)
+
+
+def _search_within(search: Callable[[int, float], Any], iterations: int, seconds: float) -> Any:
+    """The root of a search that ends at whichever limit comes first.
+
+    OpenSpiel ignores its iterations once it has a clock, so short searches find the nearer limit.
+    """
+    deadline, size = time.perf_counter() + seconds, 2
+    while True:
+        started = time.perf_counter()
+        root = search(size, _NO_CLOCK)
+        now = time.perf_counter()
+        fitting = int(size * (deadline - now) / max(now - started, 1e-9))
+        if size == iterations or root.explore_count < size or fitting <= size:
+            return root
+        if now - started < _TRUSTED_PROBE * seconds and fitting < 2 * iterations:
+            size = min(2 * size, iterations)
+        elif 4 * fitting >= iterations:  # a clock might run past the iterations
+            size = min(fitting, iterations)
+        else:
+            root = search(_MOST_ITERATIONS, deadline - now)
+            return root if root.explore_count <= iterations else search(iterations, _NO_CLOCK)
 
 
 class _OpenSpielPlayer(Player):
@@ -101,22 +130,33 @@ class _OpenSpielPlayer(Player):
             state.apply_action(self._twin.action(state.current_player(), move))
         return state
 
+    def _root(self, state: Any, seed: int) -> Any:
+        agent, spiel = self.agent, self._twin.spiel
+
+        def search(iterations: int, seconds: float) -> Any:
+            return self._pyspiel.MCTSBot(
+                spiel,
+                self._pyspiel.RandomRolloutEvaluator(agent.rollouts, seed),
+                agent.c * (spiel.max_utility() - spiel.min_utility()),
+                iterations,
+                agent.memory,
+                agent.solver,
+                seed ^ 1,
+                False,
+                max_wall_clock_time=seconds,
+            ).mcts_search(state)
+
+        if agent.seconds is None:
+            return search(agent.iterations or 1000, _NO_CLOCK)
+        if agent.iterations is None:
+            return search(_MOST_ITERATIONS, agent.seconds)
+        return _search_within(search, agent.iterations, agent.seconds)
+
     def result(self, turn: Turn) -> SearchResult:
-        agent, (spiel, action), state = self.agent, self._twin, self._their_state(turn)
+        (spiel, action), state = self._twin, self._their_state(turn)
         low, span = spiel.min_utility(), spiel.max_utility() - spiel.min_utility()
-        seed, started = derive_seed(turn.seed) % 2**31, time.perf_counter()
-        bot = self._pyspiel.MCTSBot(
-            spiel,
-            self._pyspiel.RandomRolloutEvaluator(agent.rollouts, seed),
-            agent.c * span,
-            agent.iterations or (_MOST_ITERATIONS if agent.seconds else 1000),
-            agent.memory,
-            agent.solver,
-            seed ^ 1,
-            False,
-            max_wall_clock_time=agent.seconds or -1.0,
-        )
-        root, player = bot.mcts_search(state), state.current_player()
+        started = time.perf_counter()
+        root, player = self._root(state, derive_seed(turn.seed) % 2**31), state.current_player()
         children = {child.action: child for child in root.children}
         chosen = root.best_child().action if children else state.legal_actions()[0]
         result = SearchResult(None, None, root.explore_count, [], game=self.game, state=turn.state)
@@ -146,7 +186,51 @@ def _our_game(spiel_game: Any) -> Game:
             theirs[key] == settings[key] for key in theirs.keys() - {"board_size"}
         ):
             return ours
+    return _adapted(spiel_game)
+
+
+def _adapted(spiel_game: Any) -> Game:
     return load_game(lookup(GAME, "openspiel")(str(spiel_game)))
+
+
+def _leads_to(start: Any, actions: Sequence[int], end: Any) -> bool:
+    """A state that was set up from text has a history that starts there, not at the opening."""
+    state = start.clone()
+    for action in actions:
+        if action not in state.legal_actions():
+            return False
+        state.apply_action(action)
+    return (str(state), state.current_player()) == (str(end), end.current_player())
+
+
+class _Seat:
+    """An agent that is asked about OpenSpiel's states, and searches them on one set of rules."""
+
+    def __init__(self, agent: Agent, game: Game) -> None:
+        agent.check(game)
+        self.game, self._player, self._action = game, agent.player(game), counterpart(game).action
+        self.last_state: Any = None
+
+    def action(self, state: Any, seed: int) -> int:
+        if not self._continues(state):
+            self._player.new_game(0)
+        self.last_state = state.clone()
+        ours, history = self._translated(state)
+        move = self._player.choose([Turn(0, ours, seed, history)])[0].move
+        return self._action(state.current_player(), move)
+
+    def _continues(self, state: Any) -> bool:
+        if self.last_state is None:
+            return False
+        seen, history = self.last_state.history(), state.history()
+        new = history[len(seen) :]
+        return bool(new) and history == seen + new and _leads_to(self.last_state, new, state)
+
+    def _translated(self, state: Any) -> tuple[State, list[Move]]:
+        if hasattr(self.game, "spiel"):
+            return state.clone(), state.history()
+        history = [step.action - self._action(step.player, 0) for step in state.full_history()]
+        return functools.reduce(self.game.play, history, self.game.initial_state()), history
 
 
 @functools.cache
@@ -156,33 +240,32 @@ def _bot_class() -> type:
     class Bot(pyspiel.Bot):  # type: ignore[name-defined]
         def __init__(self, spiel_game: Any, agent: Agent, seed: int) -> None:
             super().__init__()
-            self._game, self._seed, self._steps = _our_game(spiel_game), seed, 0
-            agent.check(self._game)
-            self._player, self._action = agent.player(self._game), counterpart(self._game).action
-            self._history: list[Move] = []
+            self._spiel, self._agent, self._seed, self._steps = spiel_game, agent, seed, 0
+            self._seats = [_Seat(agent, _our_game(spiel_game))]
 
         def step(self, state: Any) -> int:
-            ours, history = self._translated(state)
-            if history[: len(self._history)] != self._history or len(history) <= len(self._history):
-                self._player.new_game(0)
-            self._history, self._steps = history, self._steps + 1
-            turn = Turn(0, ours, derive_seed(self._seed, self._steps), history)
-            return self._action(state.current_player(), self._player.choose([turn])[0].move)
+            self._steps += 1
+            return self._seat(state).action(state, derive_seed(self._seed, self._steps))
 
-        def _translated(self, state: Any) -> tuple[State, list[Move]]:
-            if hasattr(self._game, "spiel"):
-                return state.clone(), state.history()
-            ours, history = self._game.initial_state(), []
-            for step in state.full_history():
-                history.append(step.action - self._action(step.player, 0))
-                ours = self._game.play(ours, history[-1])
-            return ours, history
+        def _seat(self, state: Any) -> _Seat:
+            """Our rules know a position only by its moves; OpenSpiel's own take any state."""
+            if _leads_to(self._spiel.new_initial_state(), state.history(), state):
+                return self._seats[0]
+            if not hasattr(self._seats[-1].game, "spiel"):
+                try:
+                    self._seats.append(_Seat(self._agent, _adapted(self._spiel)))
+                except InputError as error:
+                    raise InputError(
+                        f"a state without its history is searched on OpenSpiel's rules: {error}"
+                    ) from None
+            return self._seats[-1]
 
         def restart(self) -> None:
-            self._player.new_game(0)
+            for seat in self._seats:
+                seat.last_state = None
 
         def restart_at(self, state: Any) -> None:
-            self._player.new_game(0)
+            self.restart()
 
         def inform_action(self, state: Any, player: int, action: int) -> None:
             """Each step reads the whole history from its state."""
