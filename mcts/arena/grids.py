@@ -29,9 +29,7 @@ def grid(spec: str, **settings: Any) -> list[str]:
     }
     count = math.prod(map(len, varied.values()))
     if not 1 <= count <= MOST_AGENTS:
-        raise InputError(
-            f"a grid must have 1 to {MOST_AGENTS:,} agents; {spec}'s has {count:,}"
-        )
+        raise InputError(f"a grid must have 1 to {MOST_AGENTS:,} agents; {spec}'s has {count:,}")
     specs = []
     for values in itertools.product(*varied.values()):
         chosen = settings | dict(zip(varied, values))
