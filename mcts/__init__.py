@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from mcts.agents.openspiel import OpenSpielAgent, openspiel_bot
     from mcts.agents.simple import RandomAgent
     from mcts.agents.tree_search import MCTS
-    from mcts.arena.elo import SPRT
     from mcts.arena.grids import grid
     from mcts.arena.reporting import replay, report
     from mcts.arena.results import MatchResult, TournamentResult
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from mcts.errors import InputError
     from mcts.exact.solving import Solution, solve
     from mcts.game import CHANCE, Game, checked, position_after
+    from mcts.interrupts import Interrupted
     from mcts.lab.analysing import analyse
     from mcts.lab.checking import check
     from mcts.lab.comparing import Comparison, compare
@@ -45,5 +45,6 @@ if TYPE_CHECKING:
     from mcts.search.tree import Node
     from mcts.specs.listing import list_names
     from mcts.specs.loading import load_agent, load_game, spec_of
+    from mcts.stats.sprt import SPRT
 
 __all__, __getattr__ = lazy_exports(__name__)

@@ -1,4 +1,4 @@
-"""The error that bad input raises, and the checks that raise it."""
+"""The errors that users meet, and the checks that raise them."""
 
 import difflib
 import importlib
@@ -10,6 +10,10 @@ from types import ModuleType
 
 class InputError(ValueError):
     """A mistake in what the user gave. The command line prints the message and exits with 2."""
+
+
+class RulesError(InputError):
+    """A game's rules broke a law in the middle of a search."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -1,9 +1,11 @@
 """Reads users' files, and writes ours so that a failure damages nothing."""
 
+import contextlib
 import csv
 import io
+import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +29,44 @@ def make_folder(path: str | Path) -> Path:
     return Path(path)
 
 
+@contextlib.contextmanager
+def locked(path: str | Path) -> Iterator[None]:
+    """Make a folder if need be, and keep other processes from writing results to it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(make_folder(path) / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another process is writing to {path}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def require_absent(folder: str | Path, names: Iterable[str]) -> None:
+    if found := [name for name in names if os.path.lexists(Path(folder, name))]:
+        raise InputError(
+            f"{folder} already holds {', '.join(found)}, which would be replaced; "
+            "choose another folder, or move what is there"
+        )
+
+
+@contextlib.contextmanager
+def claiming(folder: str | Path | None, names: Iterable[str]) -> Iterator[None]:
+    """Make sure, before work starts, that its results will replace nothing."""
+    with contextlib.nullcontext() if folder is None else locked(folder):
+        if folder is not None:
+            require_absent(folder, names)
+        yield
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace a file whole, or not at all."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
+        with partial.open("w", encoding="utf-8", newline="", errors="replace") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
@@ -48,6 +83,8 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
 
 
 def _as_text(cell: Any) -> Any:
-    """Keep a spreadsheet from running text as a formula."""
+    """Keep a spreadsheet from running text as a formula. A figure that is not finite is empty."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None
     is_risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_risky else cell

@@ -12,6 +12,10 @@ CHANCE = -1
 MAX_PLAYERS = 4
 DEFAULT_MAX_PLIES = 10_000
 METHODS = ("initial_state", "player", "legal_moves", "play", "reward")
+OPTIONAL_METHODS = (
+    *("probability", "key", "score", "score_bounds", "banked", "future_key"),
+    *("heuristic", "predicates", "move_name"),
+)
 
 State = Any
 Move = Any
@@ -24,7 +28,7 @@ class Game(Protocol):
     Optional attributes:
         players: how many play, from 1 to 4 (default 2).
         reward_range: the lowest and highest reward (default (0, 1)).
-        max_plies: a game this long is stopped and scored as a draw (default 10,000).
+        max_plies: a game this long is stopped (default 10,000), and pays `capped_reward`.
         zero_sum: with two players, their rewards always add up to the same.
         move_count: every move is an integer in range(move_count).
         tree_depth: the game is a fixed tree with this many levels of choice, then noise.
@@ -92,9 +96,19 @@ def scaled_rewards(game: Game, state: State) -> list[float]:
     ]
 
 
-def drawn_reward(players: int) -> float:
-    """What each player gets from a game that is stopped at its length cap."""
-    return 1 / players if players > 1 else 0.5
+def capped_reward(players: int) -> float:
+    """What each gets from a game that is stopped at its length cap: a draw, or if alone nothing."""
+    return 1 / players if players > 1 else 0.0
+
+
+def capped_worth(players: int) -> str:
+    return "count as draws" if players > 1 else "earn the lowest reward"
+
+
+def own_units(game: Game, value: float | None) -> float | None:
+    """A value in [0, 1] as a reward of the game's."""
+    low, high = reward_range(game)
+    return None if value is None else float(low + value * (high - low))
 
 
 def is_over(game: Game, state: State) -> bool:

@@ -5,6 +5,10 @@ import sys
 import sysconfig
 import traceback
 from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mcts.errors import InputError
 
 _HERE = Path(__file__).resolve().parent
 _OURS = (_HERE, _HERE.parent / "games")
@@ -32,16 +36,28 @@ def _holds_installed_packages(folder: Path) -> bool:
     return folder.name.endswith("-packages") or (is_searched and any(folder.glob("*.dist-info")))
 
 
+def package_of(definition: Any) -> str:
+    """The top-level package of a class, a function or a module."""
+    name = definition.__name__ if isinstance(definition, ModuleType) else definition.__module__
+    return (name or "").partition(".")[0]
+
+
+def is_our_package(definition: Any) -> bool:
+    return package_of(definition) in ("mcts", "games")
+
+
 def is_built_in(thing: object) -> bool:
     """Whether an object's class comes with this package."""
-    return type(thing).__module__.partition(".")[0] in ("mcts", "games")
+    return is_our_package(type(thing))
 
 
 def users_parts(thing: object) -> list[object]:
     """The objects and functions in a game or agent that do not come with this package."""
     if not is_built_in(thing):
         return [thing]
-    values = [value for name, value in vars(thing).items() if not name.startswith("_")]
+    values = [
+        value for name, value in getattr(thing, "__dict__", {}).items() if not name.startswith("_")
+    ]
     parts = [v for v in values if callable(v) or hasattr(v, "choose") or hasattr(v, "search")]
     return [found for part in parts for found in users_parts(part)]
 
@@ -52,7 +68,8 @@ def describe_fault(error: BaseException) -> str:
     places = [
         f"{each.filename}, line {each.lineno}: " for each in frames if is_users(each.filename)
     ]
-    return f"{places[-1] if places else ''}{type(error).__name__}: {error}"
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return f"{places[-1] if places else ''}{kind}{error}"
 
 
 def is_users_fault(error: BaseException) -> bool:

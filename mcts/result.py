@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mcts.display.showing import Shown
-from mcts.game import Move, State, move_name
+from mcts.game import Move, State, move_name, own_units
 
 
 class MoveResult(NamedTuple):
@@ -33,9 +33,14 @@ class SearchResult(Shown):
     playouts: int = 0
     tree_bytes: int = 0
     memory_full: bool = False  # the tree stopped growing at its cap
-    capped_playouts: int = 0  # stopped at the game's `max_plies` and scored as draws
+    capped_playouts: int = 0  # stopped at the game's `max_plies`
     game: Any = field(default=None, repr=False, compare=False)  # with `state`, to name the moves
     state: State = field(default=None, repr=False, compare=False)
+
+    @property
+    def mean_reward(self) -> float | None:
+        """`value` in the game's own units."""
+        return own_units(self.game, self.value)
 
     def name(self, move: Move) -> str:
         return move_name(self.game, self.state, move)
@@ -64,6 +69,7 @@ class SearchResult(Shown):
 _PLAIN_KEYS = [
     "move",
     "value",
+    "mean_reward",
     "iterations",
     "seconds",
     "seed",
@@ -77,7 +83,8 @@ _PLAIN_KEYS = [
 
 def _named(game: Any, state: State, moves: Sequence[MoveResult]) -> list[dict[str, Any]]:
     return [
-        {"move": move_name(game, state, move), "visits": visits, "value": value, "proven": proven}
+        {"move": move_name(game, state, move), "visits": visits, "value": value}
+        | {"mean_reward": own_units(game, value), "proven": proven}
         | ({"replies": _named(game, game.play(state, move), replies)} if replies else {})
         for move, visits, value, proven, replies in moves
     ]

@@ -1,6 +1,7 @@
 """Small games and agents for the tests. Plain games all share one compiled search."""
 
 import functools
+import json
 import os
 import time
 from typing import NamedTuple
@@ -95,6 +96,12 @@ class Faulty(NamedTuple):
             os._exit(7)
         time.sleep({"overtime": 0.2, "hang": 600}.get(self.fault, 0))
         return "nonsense" if self.fault == "illegal move" else game.legal_moves(state)[0]
+
+
+def recorded(folder):
+    """The games of a run, without their timings."""
+    lines = (folder / "games.jsonl").read_text().splitlines()
+    return [json.loads(line) | {"seconds": None} for line in lines]
 
 
 def plain(game):

@@ -24,7 +24,7 @@ _engines: Recycler[Engine] = Recycler()
 class AlphaBeta(Agent):
     """Searches ever deeper until `depth`, `seconds` or `iterations` (nodes) runs out.
 
-    At the horizon it uses the game's heuristic, or calls the game even if there is none.
+    At the horizon it uses the game's heuristic. Without one, it takes the game to be cut off.
     """
 
     depth: int | None = None

@@ -48,6 +48,9 @@ class Agent:
         require_int("the iterations in the agent's result", result.iterations, 0)
         return result
 
+    def start_up(self, game: Game) -> None:
+        """Load what is needed to play this game."""
+
     def for_game(self, game: Game) -> "Agent":
         """The agent that really plays this game: this one, unless it is a preset."""
         return self
@@ -84,6 +87,10 @@ class Player:
     def __init__(self, agent: Any, game: Game) -> None:
         self.agent = agent
         self.game = game
+
+    def start_up(self) -> None:
+        """Load what the agent needs. A match calls this off the clock, before the first move."""
+        self.agent.start_up(self.game)
 
     def new_game(self, slot: int) -> None:
         """Forget the game that was in this slot."""

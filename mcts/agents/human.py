@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mcts.agents.base import Agent
+from mcts.display.showing import printable
 from mcts.errors import InputError
 from mcts.game import Game, Move, State, move_name, parse_move, render, require_choice
 from mcts.result import SearchResult
@@ -20,7 +21,7 @@ def ask_move(game: Game, state: State, commands: tuple[str, ...] = ("quit",)) ->
     offer = " ".join(names) if len(names) <= _LISTED_MOVES else f"{names[0]} to {names[-1]}"
     while True:
         try:
-            text = input(f"Your move ({offer}; or {', '.join(commands)}): ").strip()
+            text = input(printable(f"Your move ({offer}; or {', '.join(commands)}): ")).strip()
         except EOFError:
             print()
             raise Command("quit") from None
@@ -31,7 +32,7 @@ def ask_move(game: Game, state: State, commands: tuple[str, ...] = ("quit",)) ->
                 if text.lower() in (command, command[0]):
                     raise Command(command) from None
             if text:
-                print(error)
+                print(printable(str(error)))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Human(Agent):
     is_interactive = True
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        print(render(game, state))
+        print(printable(render(game, state)))
         try:
             return SearchResult(ask_move(game, state), game=game, state=state)
         except Command:

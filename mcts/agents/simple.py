@@ -1,6 +1,6 @@
 """Agents that do no search of ours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.agents.base import Agent
@@ -25,9 +25,16 @@ class UserAgent(Agent):
     """Any object with `search(game, state, seed)` that returns a move or a SearchResult."""
 
     agent: Any
+    _started: list[Game] = field(default_factory=list, init=False, repr=False, compare=False)
+
+    def start_up(self, game: Game) -> None:
+        if hasattr(self.agent, "start_up") and not any(game is each for each in self._started):
+            self.agent.start_up(game)
+            self._started.append(game)
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         seed = resolve_seed(seed)
+        self.start_up(game)
         answer = self.agent.search(game, state, seed=seed)
         result = answer if isinstance(answer, SearchResult) else SearchResult(answer)
         result.seed, result.game, result.state = seed, game, state

@@ -1,21 +1,17 @@
 """The run folder: settings, and an append-only record of games (see docs/tournaments.md)."""
 
-import contextlib
 import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from mcts.arena.playing import Record
+from mcts.arena import formats
+from mcts.arena.records import FINISHED, Record, unfinished_rewards
 from mcts.errors import InputError
-from mcts.files import make_folder, write_text
+from mcts.files import read_text, require_absent, write_text
 
-FORMAT = 1
-_SETTINGS_KEYS = {"kind", "seed", "gauntlet", "sprt", "games", "agents", "versions"}
-_RECORD_KEYS = {"game", "moves", "end", "forfeit", "detail", "searches", "iterations", "seconds"}
+_REPORTS = ("report.html", "standings.csv", "crosstable.csv", "boards.json")
 
 
 class RunFolder:
@@ -25,61 +21,59 @@ class RunFolder:
         self._games = self.path / "games.jsonl"
         self._whole_bytes = 0  # the length of the records that have been read or written
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        make_folder(self.path)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"another process is writing to {self.path}") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def has_run(self) -> bool:
-        if self._games.exists() and not self._settings.exists():
-            raise InputError(f"{self.path} has games.jsonl but no run.json; choose another folder")
-        return self._settings.exists()
+    def has_games(self) -> bool:
+        """Whether there is a run to resume. Files of our names that are not a run's are refused."""
+        if not self._settings.exists():
+            require_absent(self.path, (self._games.name, *_REPORTS))
+            return False
+        self.settings()
+        return next(RunFolder(self.path).records(), None) is not None
 
     def settings(self) -> dict[str, Any]:
         if not self._settings.is_file():
             raise InputError(f"{self.path} is not a run folder: it has no run.json")
-        try:
-            settings = json.loads(self._settings.read_bytes())
-            version = settings["format"]
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{self._settings} is damaged, or is not from this program") from None
-        if version != FORMAT:
-            raise InputError(f"{self.path} has format {version}; this version reads {FORMAT}")
-        if missing := _SETTINGS_KEYS - settings.keys():
-            raise InputError(f"{self._settings} is damaged: it lacks {', '.join(sorted(missing))}")
+        settings = _parsed(read_text(self._settings))
+        if not isinstance(settings, dict) or "format" not in settings:
+            raise InputError(f"{self._settings} is damaged, or is not from this program")
+        if settings["format"] not in range(1, formats.FORMAT + 1):
+            raise InputError(
+                f"{self.path} has format {settings['format']}; "
+                f"this version reads 1 to {formats.FORMAT}"
+            )
+        if flaw := formats.flaw_in_settings(settings):
+            raise InputError(f"{self._settings} is damaged: {flaw}")
         return settings
 
     def save_settings(self, settings: dict[str, Any]) -> None:
-        write_text(self._settings, json.dumps({"format": FORMAT} | settings, indent=2) + "\n")
+        text = json.dumps({"format": formats.FORMAT} | settings, indent=2)
+        write_text(self._settings, text + "\n")
+
+    def boards(self) -> dict[str, list[str]]:
+        """The stored boards by game number. They can be drawn again, so damage just hides them."""
+        try:
+            boards = _parsed((self.path / "boards.json").read_bytes())
+        except OSError:
+            return {}
+        return boards if formats.are_boards(boards) else {}
 
     def records(self) -> Iterator[Record]:
         """Every whole record. A last line that was cut short is not one."""
         self._whole_bytes = 0
         if not self._games.exists():
             return
+        players = {game["name"]: game["players"] for game in self.settings()["games"]}
         with self._games.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if not line.endswith(b"\n"):
                     return
-                try:
-                    record = json.loads(line)
-                    is_sound = record["number"] == number and record.keys() >= _RECORD_KEYS
-                    is_sound &= len(record["rewards"]) == len(record["seats"])
-                except (ValueError, KeyError, TypeError):
-                    is_sound = False
-                if not is_sound:
+                record = _parsed(line)
+                if not formats.is_record(record, number, players):
                     raise InputError(
                         f"{self._games}, line {number}, is damaged; "
                         "delete it and the lines after it, and those games will be played again"
                     )
+                if record["end"] != FINISHED:  # format 1 scored some of these otherwise
+                    record["rewards"] = unfinished_rewards(record["seats"], record["forfeit"])
                 self._whole_bytes += len(line)
                 yield record
 
@@ -103,29 +97,8 @@ class RunFolder:
         self._whole_bytes += len(content)
 
 
-def require_same(path: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    """Refuse to add games to a run that they would not belong to."""
-
-    def refuse(change: str) -> InputError:
-        return InputError(f"cannot resume {path}: {change}. Undo that, or choose another folder.")
-
-    for key in ("kind", "seed", "gauntlet", "sprt"):
-        if stored[key] != wanted[key]:
-            raise refuse(f"its {key} is {stored[key]}, not {wanted[key]}")
-    # Code is compared as bytecode, which is comparable only under one version of Python.
-    same_python = (
-        stored["versions"][0]["python"].split(".")[:2]
-        == (wanted["versions"][0]["python"].split(".")[:2])
-    )
-    for group in ("games", "agents"):
-        before, now = ([each["name"] for each in side[group]] for side in (stored, wanted))
-        if before != now:
-            raise refuse(f"its {group} are {', '.join(before)}, not {', '.join(now)}")
-        for old, new in zip(stored[group], wanted[group]):
-            for key in ("spec", "opening_plies"):
-                if old.get(key) != new.get(key):
-                    raise refuse(f"the {key} of {old['name']} is {old[key]}, not {new[key]}")
-            edited = same_python and old["code"] != new["code"]
-            if edited or old.get("behaviour") != new.get("behaviour"):
-                part = "rules" if group == "games" else "code"
-                raise refuse(f"the {part} of {old['name']} changed since it began")
+def _parsed(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

@@ -1,55 +1,80 @@
 """Digests that tell whether a run is resumed with the same rules and agents."""
 
 import hashlib
+import platform
 import random
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
-from mcts.compile.fingerprint import Fingerprint
-from mcts.game import CHANCE, Game, is_over, max_plies, move_name, scaled_rewards
-from mcts.origins import users_parts
+from mcts.arena.bytecode import changed_by
+from mcts.arena.contents import Contents
+from mcts.game import (
+    CHANCE,
+    METHODS,
+    OPTIONAL_METHODS,
+    Game,
+    is_over,
+    max_plies,
+    move_name,
+    scaled_rewards,
+)
 
-_ENTRIES = [
-    "__init__",
-    "__post_init__",
-    "__call__",
-    "initial_state",
-    "player",
-    "legal_moves",
-    "play",
-    "reward",
-    "probability",
-    "players",
-    "reward_range",
-    "max_plies",
-    "heuristic",
-    "predicates",
-    "key",
-    "score",
-    "score_bounds",
-    "move_name",
-    "search",
-    "choose",
-    "observe",
-    "learn",
-    "prepare",
-    "needs",
-    "final",
-]
 _PROBE_GAMES, _PROBE_PLIES = 8, 200
+_AGENTS_METHODS = ("search", "start_up", "choose", "observe", "learn", "__call__")
 
 
-def code_digest(thing: Any) -> str | None:
-    """A hash of the user's code in a game or agent; None if it has none."""
-    roots = [part if hasattr(part, "__code__") else type(part) for part in users_parts(thing)]
-    roots += [
-        item
-        for part in users_parts(thing)
-        for item in getattr(part, "__dict__", {}).items()
-        if not item[0].startswith("_")
-    ]
-    # The rules have run in this process by now, and may keep caches. Their behaviour is hashed too.
-    ignored = (dict, set) if hasattr(thing, "legal_moves") else ()
-    return Fingerprint(*roots, entries=_ENTRIES, ignored=ignored).digest if roots else None
+def python_series(version: str = platform.python_version()) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+class Identity:
+    """All that a game or an agent is made of, but for what play itself changes."""
+
+    def __init__(self, thing: Any, working: Collection[str]) -> None:
+        found = Contents(thing, working)
+        # An agent that learns is another agent afterwards, so only its private caches are let off.
+        changed = changed_by(found.functions, _AGENTS_METHODS)
+        if private := {name for name in changed if name.lstrip(".").startswith("_")}:
+            found = Contents(thing, {*working, *private})
+        self._found = found
+
+    def entry(self) -> dict[str, Any]:
+        """What a run folder keeps. Bytecode is comparable only under one version of Python."""
+        sizes = {path: path.stat().st_size for path in self._found.files}
+        return {
+            "code": {python_series(): self._found.code},
+            "data": self._found.data,
+            "files": [[size, _digest_of_start(path, size)] for path, size in sizes.items()],
+        }
+
+    def change_from(self, stored: dict[str, Any]) -> str | None:
+        """What is not as it was, in a word or two."""
+        found = self._found
+        if stored["code"].get(python_series(), found.code) != found.code:
+            return "code"
+        if stored["data"] != found.data:
+            return "data"
+        for size, digest in stored["files"]:  # one that has only grown is taken for a log
+            if not any(_digest_of_start(path, size) == digest for path in found.files):
+                return f"files ({', '.join(map(str, found.files)) or 'now missing'})"
+        return None
+
+
+def identities(games: Sequence[Game], agents: Sequence[Any]) -> list[Identity]:
+    """Of the games, then of the agents. The rules have run by now, and may have filled caches."""
+    caches = [changed_by(Contents(game).functions, METHODS + OPTIONAL_METHODS) for game in games]
+    shared = {name for names in caches for name in names if not name.startswith(".")}
+    return [*map(Identity, games, caches), *(Identity(agent, shared) for agent in agents)]
+
+
+def _digest_of_start(path: Path, size: int) -> str:
+    hasher = hashlib.sha256()
+    with path.open("rb") as file:
+        while size and (block := file.read(min(size, 2**20))):
+            hasher.update(block)
+            size -= len(block)
+    return hasher.hexdigest()[:32]
 
 
 def behaviour_digest(game: Game) -> str:

@@ -3,7 +3,7 @@
 import random
 
 from mcts.errors import InputError, require_int
-from mcts.game import CHANCE, Game, Move, is_over, max_plies, random_move
+from mcts.game import CHANCE, Game, Move, is_over, max_plies, player_count, random_move
 from mcts.seeds import derive_seed
 
 DEFAULT_PLIES = 2
@@ -32,7 +32,8 @@ def opening_plies_for(game: Game, asked: int | None) -> int:
         require_int("opening_plies", asked, 0, 10_000)
         opening(game, asked, 0, 0)
         return int(asked)
-    if hasattr(game, "tree_depth"):  # the first move is the whole problem
+    # In a fixed tree the first move is the whole problem, and a puzzle has no sides to even out.
+    if hasattr(game, "tree_depth") or player_count(game) == 1:
         return 0
     for plies in range(DEFAULT_PLIES, 0, -1):
         try:

@@ -1,180 +1,125 @@
 """Plays games in a worker, many in step, so that each agent is asked for many moves at once."""
 
-import random
+import contextlib
 import time
-import traceback
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, NamedTuple
 
-from mcts.agents.base import Agent, Decision, Player, Turn
-from mcts.agents.tree_search import MCTS
-from mcts.arena.openings import opening
+from mcts.agents.base import Agent, Decision, Player
+from mcts.arena import blame
+from mcts.arena.live_game import LiveGame
+from mcts.arena.records import Record, forfeited
 from mcts.arena.schedule import Fixture, Schedule
-from mcts.game import (
-    CHANCE,
-    Game,
-    Move,
-    drawn_reward,
-    max_plies,
-    move_name,
-    player_count,
-    random_move,
-    scaled_rewards,
-)
-from mcts.origins import describe_fault, is_built_in, is_ours
-from mcts.seeds import derive_seed
+from mcts.game import Game, parse_move, player_count, position_after
+from mcts.origins import describe_fault, is_built_in
+from mcts.stalls import watching
+from mcts.workers.stopwatch import Stopwatch
 
-Record = dict[str, Any]  # one game, as docs/tournaments.md describes it
-
-FORFEITS = ("error", "illegal move", "overtime", "hang", "crash")
 _OVERTIME_FACTOR, _OVERTIME_MARGIN = 1.5, 0.1
 _CLOCK_PATIENCE = 5.0  # seconds past twice its budget, after which an agent on a clock has hung
+_START_UP_PATIENCE = 600.0
+
+
+class Asking(NamedTuple):
+    """A user's agent is at work on the games with these numbers. `record` is the first one's."""
+
+    numbers: list[int]
+    record: Record
+    seat: int
+
+
+class Charge(NamedTuple):
+    """A fault that costs one of these games. `record` is the first one, forfeited."""
+
+    numbers: list[int]
+    record: Record
 
 
 class Fault(Exception):
-    """An agent did something that forfeits its game, if it happens again with the game alone."""
-
-    def __init__(self, reason: str, detail: str) -> None:
-        self.reason, self.detail = reason, detail
+    """The agent's own, with a forfeit's reason and detail."""
 
 
-def forfeited(record: Record, seat: int, reason: str, detail: str) -> Record:
-    seats = len(record["seats"])
-    rewards = [0.0 if other == seat else 1 / (seats - 1) for other in range(seats)]
-    return record | {"rewards": rewards, "end": reason, "forfeit": seat, "detail": detail[:500]}
-
-
-class LiveGame:
-    def __init__(self, job: "GamesJob", fixture: Fixture) -> None:
-        self.fixture, self.game = fixture, job.games[fixture.game]
-        # The arena checks moves itself.
-        play = getattr(type(self.game), "play", None)
-        self._play: Callable[..., Any] = getattr(play, "native_form", None) or _ordinary_play
-        self._max_plies = max_plies(self.game)
-        self._seed = derive_seed(job.seed, "game", fixture.number) >> 1
-        self._dice_seed = derive_seed(job.seed, "chance", fixture.opening)
-        self._dice: random.Random | None = None
-        self.state = self.game.initial_state()
-        self.history: list[Move] = []
-        self.slots: list[int] = []
-        seats = len(fixture.lineup)
-        self.record: Record = {
-            "number": fixture.number,
-            "game": job.game_names[fixture.game],
-            "opening": fixture.opening,
-            "seats": [job.names[agent] for agent in fixture.lineup],
-            "rewards": None,
-            "end": None,
-            "forfeit": None,
-            "detail": None,
-            "searches": [0] * seats,
-            "iterations": [0] * seats,
-            "seconds": [0.0] * seats,
-            "opening_plies": 0,
-            "moves": [],
-        }
-        for move in opening(self.game, job.plies[fixture.game], job.seed, fixture.opening):
-            self._make(move)
-        self.record["opening_plies"] = len(self.history)
-        self._go_to_next_choice()
-
-    def _make(self, move: Move) -> None:
-        self.record["moves"].append(move_name(self.game, self.state, move))
-        self.history.append(move)
-        self.state = self._play(self.game, self.state, move)
-
-    def _go_to_next_choice(self) -> None:
-        """Make the moves of chance and forced moves, up to a real choice or the end."""
-        while True:
-            self.legal = list(self.game.legal_moves(self.state))
-            if not self.legal:
-                self.record.update(rewards=scaled_rewards(self.game, self.state), end="finished")
-                return
-            if len(self.history) >= self._max_plies:
-                seats = player_count(self.game)
-                self.record.update(rewards=[drawn_reward(seats)] * seats, end="length cap")
-                return
-            self.seat = self.game.player(self.state)
-            if self.seat == CHANCE:
-                self._dice = self._dice or random.Random(self._dice_seed)
-                self._make(random_move(self.game, self.state, self._dice))
-            elif len(self.legal) == 1:
-                self._make(self.legal[0])
-            else:
-                return
-
-    def turn(self) -> Turn:
-        return Turn(self.slots[self.seat], self.state, self._seed + len(self.history), self.history)
-
-    def accept(self, decision: Decision, seconds: float) -> None:
-        try:
-            move = self.legal[self.legal.index(decision.move)]
-        except ValueError:
-            raise Fault("illegal move", f"it chose {decision.move!r}") from None
-        self.record["searches"][self.seat] += 1
-        self.record["iterations"][self.seat] += int(decision.iterations)
-        self.record["seconds"][self.seat] += seconds
-        self._make(move)
-        self._go_to_next_choice()
-
-
-def _ordinary_play(game: Game, state: Any, move: Move) -> Any:
-    return game.play(state, move)
-
-
+@dataclass
 class GamesJob:
     """Everything that a worker needs to play any game of a schedule."""
 
-    def __init__(
-        self,
-        games: Sequence[Game],
-        game_names: Sequence[str],
-        agents: Sequence[Agent],
-        names: Sequence[str],
-        schedule: Schedule,
-        plies: Sequence[int],
-        seed: int,
-        timeout: float,
-    ) -> None:
-        self.games, self.game_names, self.agents, self.names = games, game_names, agents, names
-        self.schedule, self.plies, self.seed, self.timeout = schedule, plies, seed, timeout
-        # A game on a clock runs alone.
-        self.in_step = [min(agent.lanes(game) for agent in agents) for game in games]
-        self._players: dict[tuple[int, int], Player] = {}
+    games: Sequence[Game]
+    game_names: Sequence[str]
+    agents: Sequence[Agent]
+    names: Sequence[str]
+    schedule: Schedule
+    plies: Sequence[int]
+    seed: int
+    timeout: float
+    _players: dict[tuple[int, int], Player] = field(default_factory=dict)
+    _started: set[Player] = field(default_factory=set)
 
-    def run(self, line: Any, indices: Sequence[int]) -> tuple[list[Record | None], float]:
-        """Play games in step. Those in which an agent is at fault come back as None."""
+    def __post_init__(self) -> None:
+        # A game on a clock runs alone.
+        self.in_step = [min(agent.lanes(game) for agent in self.agents) for game in self.games]
+
+    def run(self, line: Any, indices: Sequence[int]) -> tuple[list[Record], float]:
+        """The games that end. A fault in a search of several at once leaves those unplayed.
+
+        Each fault is also reported at once as a `Charge`, in case the worker is lost later.
+        """
         fixtures = [self.schedule.fixture(index) for index in indices]
         self._prepare(line, fixtures)
-        started = time.perf_counter()
-        records: dict[int, Record] = {}
-        line.expect(max(self._patience(agent) for agent in self.agents) + 1)
+        started, records = time.perf_counter(), []
         for game in sorted({fixture.game for fixture in fixtures}):
-            waiting = [fixture for fixture in reversed(fixtures) if fixture.game == game]
-            records |= self._play_in_step(line, waiting, self.in_step[game])
-        return [records.get(fixture.number) for fixture in fixtures], time.perf_counter() - started
+            with self._watched(line, self.games[game]):
+                records += self._play_in_step(line, [f for f in fixtures[::-1] if f.game == game])
+        return records, time.perf_counter() - started
 
-    def run_alone(self, line: Any, index: int) -> Record:
-        """Play one game, and say before each move who is to blame if the worker is lost."""
-        fixture = self.schedule.fixture(index)
+    def try_rules(self, line: Any, record: Record) -> None:
+        """Search a game's last position without its agents."""
+        game = self.games[self.game_names.index(record["game"])]
+        if not is_built_in(game):
+            with self._watched(line, game):
+                self._try_rules(line, game, record)
+
+    def retrace(self, line: Any, record: Record) -> None:
+        """Ask for a game's next move again, remarking on each call of the rules."""
+        fixture = self.schedule.fixture(record["number"] - 1)
+        if is_built_in(self.games[fixture.game]):
+            return
         self._prepare(line, [fixture])
         live = self._start(fixture, 0)
-        while not live.record["end"]:
-            agent = fixture.lineup[live.seat]
-            line.expect(self._patience(self.agents[agent]), (live.record, live.seat))
-            try:
-                self._move(line, agent, [live])
-            except Fault as fault:
-                return forfeited(live.record, live.seat, fault.reason, fault.detail)
-            line.expect(None)
-        return _finished(live.record)
+        while (ply := len(live.history)) < len(record["moves"]):
+            live.accept(Decision(parse_move(live.game, live.state, record["moves"][ply]), 0), 0)
+        line.expect(2 * self.timeout)
+        with blame.tracing(live.game, live.state, line.remark):
+            self._players[fixture.game, fixture.lineup[live.seat]].choose([live.turn()])
 
-    def _patience(self, agent: Agent) -> float:
-        budget = agent.time_budget()
-        return 2 * budget + min(_CLOCK_PATIENCE, self.timeout) if budget else self.timeout
+    def _try_rules(self, line: Any, game: Game, record: Record) -> None:
+        line.expect(None)
+        blame.TRIAL.player(game)  # compiles
+        self._expect_ourselves(line, game)
+        blame.TRIAL.search(game, position_after(game, record["moves"]), seed=0)
+
+    @contextlib.contextmanager
+    def _watched(self, line: Any, game: Game) -> Iterator[None]:
+        """Tell the supervisor of a call of the rules that lasts, before its patience ends."""
+
+        def report(call: FrameType, seconds: float) -> bool:
+            if seconds < (line.patience or self.timeout) / 3:
+                return False
+            if blame.is_fair_call(call, game, sample):
+                line.remark(blame.place_of(call))
+            return True
+
+        self._expect_ourselves(line, game)
+        sample = game.initial_state()
+        with watching([game], report):
+            yield
+
+    def _expect_ourselves(self, line: Any, game: Game) -> None:
+        line.expect(None if is_built_in(game) else self.timeout)
 
     def _prepare(self, line: Any, fixtures: Sequence[Fixture]) -> None:
-        """Compile and warm up before any clock starts."""
+        """Compile before any clock starts."""
         line.expect(None)
         for game, agent in {(each.game, agent) for each in fixtures for agent in each.lineup}:
             if (game, agent) not in self._players:
@@ -185,73 +130,91 @@ class GamesJob:
         return -(-player_count(self.games[game]) // len(self.agents))
 
     def _start(self, fixture: Fixture, place: int) -> LiveGame:
-        live = LiveGame(self, fixture)
+        game, seats = fixture.game, [self.names[agent] for agent in fixture.lineup]
+        live = LiveGame(
+            self.games[game], fixture, self.seed, self.plies[game], self.game_names[game], seats
+        )
         for seat, agent in enumerate(fixture.lineup):
-            slot = place * self._seats_each(fixture.game) + fixture.lineup[:seat].count(agent)
-            live.slots.append(slot)
-            self._players[fixture.game, agent].new_game(slot)
+            live.slots[seat] = place * self._seats_each(game) + fixture.lineup[:seat].count(agent)
+            self._players[game, agent].new_game(live.slots[seat])
         return live
 
-    def _play_in_step(self, line: Any, waiting: list[Fixture], places: int) -> dict[int, Record]:
-        records, free = {}, list(range(places))
+    def _play_in_step(self, line: Any, waiting: list[Fixture]) -> list[Record]:
+        records, free = [], list(range(self.in_step[waiting[0].game]))
         live: dict[int, LiveGame] = {}
         while waiting or live:
             while waiting and free:
                 place = free.pop()
+                self._expect_ourselves(line, self.games[waiting[-1].game])
                 live[place] = self._start(waiting.pop(), place)
             turns: dict[int, list[LiveGame]] = {}
             for place, game in list(live.items()):
                 if not game.record["end"]:
                     turns.setdefault(game.fixture.lineup[game.seat], []).append(game)
                     continue
-                if game.record["end"] != "void":
-                    records[game.fixture.number] = _finished(game.record)
+                if game.record["rewards"]:
+                    records.append(game.record)
                 del live[place]
                 free.append(place)
             if turns:
                 # Serving the longest queue keeps the lanes full.
                 agent = max(turns, key=lambda agent: len(turns[agent]))
-                self._move_or_void(line, agent, turns[agent])
+                player = self._players[turns[agent][0].fixture.game, agent]
+                groups = [turns[agent]] if player.searches_in_step else [[g] for g in turns[agent]]
+                for group in groups:
+                    self._move(line, self.agents[agent], player, group)
         return records
 
-    def _move_or_void(self, line: Any, agent: int, games: list[LiveGame]) -> None:
-        player = self._players[games[0].fixture.game, agent]
-        for start in range(0, len(games), len(games) if player.searches_in_step else 1):
-            group = games if player.searches_in_step else games[start : start + 1]
-            try:
-                self._move(line, agent, group)
-            except Fault:
-                for game in group:
-                    game.record["end"] = "void"
-
-    def _move(self, line: Any, agent: int, games: list[LiveGame]) -> None:
-        line.beat()
-        turns, started = [game.turn() for game in games], time.perf_counter()
+    def _move(self, line: Any, agent: Agent, player: Player, games: list[LiveGame]) -> None:
         try:
-            decisions = self._players[games[0].fixture.game, agent].choose(turns)
-        except (Exception, SystemExit) as error:
-            if not _is_agents_fault(error, self.agents[agent], games[0].game):
-                raise  # the fault is in the rules, and no result would mean anything
-            raise Fault("error", describe_fault(error)) from error
-        seconds = (time.perf_counter() - started) / len(games)
-        budget = self.agents[agent].time_budget()
-        if budget and seconds > _OVERTIME_FACTOR * budget + _OVERTIME_MARGIN:
-            raise Fault("overtime", f"it took {seconds:.3g} s of a budget of {budget:g} s")
+            decisions, seconds = self._decide(line, agent, player, games)
+        except Fault as fault:
+            lost = forfeited(games[0].record, games[0].seat, *fault.args)
+            line.report(Charge([game.fixture.number for game in games], lost))
+            for game in games:
+                game.record["end"] = "charged"
+            return
         for game, decision in zip(games, decisions):
-            game.accept(decision, seconds)
+            game.accept(decision, seconds / len(games))
+            if game.record["forfeit"] is not None:
+                line.report(Charge([game.fixture.number], game.record))
 
+    def _decide(
+        self, line: Any, agent: Agent, player: Player, games: list[LiveGame]
+    ) -> tuple[list[Decision], float]:
+        """The agent's moves, and the seconds that they took."""
+        first, turns = games[0], [game.turn() for game in games]
+        if not agent.has_users_code:  # it keeps to its clock as well as the rules let it
+            self._expect_ourselves(line, first.game)
+            started = time.perf_counter()
+            return player.choose(turns), time.perf_counter() - started
+        asking = Asking([game.fixture.number for game in games], first.record, first.seat)
+        budget = agent.time_budget() or 0
+        try:
+            if player not in self._started:
+                self._start_up(line, player, first, asking, budget)
+            patience = min(_CLOCK_PATIENCE, self.timeout) if budget else self.timeout
+            line.expect(2 * budget + patience, asking)
+            stopwatch, started = Stopwatch() if budget else None, time.perf_counter()
+            decisions, seconds = player.choose(turns), time.perf_counter() - started
+        except (Exception, SystemExit) as error:
+            if blame.is_rules_fault(error, first.game, first.state):
+                raise  # no result would mean anything
+            if blame.may_be_rules_fault(error, first.game):
+                self._try_rules(line, first.game, first.record)
+            raise Fault("error", describe_fault(error)) from error
+        if stopwatch and stopwatch.own_seconds() > _OVERTIME_FACTOR * budget + _OVERTIME_MARGIN:
+            raise Fault("overtime", f"it took {seconds:.3g} s of a budget of {budget:g} s")
+        return decisions, seconds
 
-def _is_agents_fault(error: BaseException, agent: Agent, game: Game) -> bool:
-    """Unless the user's code in an agent was running, or the rules are ours, it is the rules'."""
-    if not agent.has_users_code:
-        return False
-    if not isinstance(agent, MCTS) or is_built_in(game):
-        return True
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    called = next((frame for frame in frames if not is_ours(frame.f_code.co_filename)), None)
-    return called is not None and called.f_locals.get("self") is not game
-
-
-def _finished(record: Record) -> Record:
-    record["seconds"] = [round(seconds, 6) for seconds in record["seconds"]]
-    return record
+    def _start_up(
+        self, line: Any, player: Player, game: LiveGame, asking: Asking, budget: float
+    ) -> None:
+        """Let an agent load what it needs, off the clock."""
+        line.expect(max(_START_UP_PATIENCE, self.timeout), asking)
+        player.start_up()
+        self._started.add(player)
+        if budget:  # it may load things on first use instead
+            line.expect(2 * budget + self.timeout, asking)
+            player.choose([game.turn()])
+            player.new_game(game.turn().slot)

@@ -1,43 +1,104 @@
-"""Decides who is to blame when a batch of games goes wrong: an agent, only if the fault repeats."""
+"""Sees a batch of games through faults and lost workers. An agent loses for its own faults only."""
 
 import collections
 import time
+from collections.abc import Sequence
 
-from mcts.arena.playing import Record, forfeited
+from mcts.arena.playing import Asking, Charge
+from mcts.arena.records import Record, forfeited
 from mcts.errors import InputError
 from mcts.workers.pool import MOST_LOSSES
 from mcts.workers.process import WorkerLost, borrowed_worker
 from mcts.workers.shipping import Parcel
 
+_KILLS_AT_ONE_MOVE, _KILLS_IN_ONE_GAME = 3, 8
+
 
 def play_batch(parcel: Parcel, indices: range) -> tuple[list[Record], float]:
-    try:
-        with borrowed_worker(parcel) as worker:
-            records, seconds = worker.call(parcel, "run", indices)
-    except WorkerLost:
-        records, seconds = [None] * len(indices), 0.0
+    referee = _Referee(parcel)
+    seconds = referee.play(indices)
     started = time.perf_counter()
-    records = [record or _play_alone(parcel, index) for index, record in zip(indices, records)]
-    return records, seconds + time.perf_counter() - started
+    for index in indices:
+        while index + 1 not in referee.records:
+            referee.play([index])
+    records = referee.settled()
+    for record in records.values():
+        record["seconds"] = [round(each, 6) for each in record["seconds"]]
+    return [records[index + 1] for index in indices], seconds + time.perf_counter() - started
 
 
-def _play_alone(parcel: Parcel, index: int) -> Record:
-    deaths: collections.Counter = collections.Counter()
-    for _ in range(MOST_LOSSES):
+class _Referee:
+    def __init__(self, parcel: Parcel) -> None:
+        self._parcel = parcel
+        self.records: dict[int, Record] = {}
+        self._shared_charges: list[Charge] = []
+        self._kills: collections.Counter = collections.Counter()
+
+    def play(self, indices: Sequence[int]) -> float:
+        """Record what can be learnt from one attempt at these games; returns its seconds."""
+        charges: list[Charge] = []
         try:
-            with borrowed_worker(parcel) as worker:
-                return worker.call(parcel, "run_alone", index)
+            with borrowed_worker(self._parcel) as worker:
+                records, seconds = worker.call(self._parcel, "run", indices, reports=charges)
         except WorkerLost as loss:
-            if loss.note is None:
-                continue
-            record, seat = loss.note
-            if loss.hung:
-                return forfeited(record, seat, "hang", "it gave no move and no sign of progress")
-            # A kill from outside will hardly strike the same move again and again.
-            place = seat, len(record["moves"])
-            deaths.update([place, seat])
-            if deaths[place] == 3 or deaths[seat] == 8:
-                return forfeited(record, seat, "crash", f"its worker {loss}")
-    raise InputError(
-        f"workers died {MOST_LOSSES} times over game {index + 1}, with no agent to blame"
-    )
+            records, seconds = [], 0.0
+            charges += self._charges_for(loss, indices[0] + 1)
+        records += [charge.record for charge in charges if len(charge.numbers) == 1]
+        self.records |= {record["number"]: record for record in records}
+        self._shared_charges += [charge for charge in charges if len(charge.numbers) > 1]
+        return seconds
+
+    def settled(self) -> dict[int, Record]:
+        """A fault in a search of several games costs the first, unless it came again in one."""
+        records = dict(self.records)
+        for numbers, lost in self._shared_charges:
+            if _culprit(lost) not in [_culprit(self.records[number]) for number in numbers]:
+                records[lost["number"]] = lost
+        return records
+
+    def _charges_for(self, loss: WorkerLost, first_number: int) -> list[Charge]:
+        asking: Asking | None = loss.note
+        if loss.was_killed and not self._is_too_often(asking, first_number):
+            return []
+        if asking is None or (loss.hung and loss.remark):
+            raise _rules_failed(loss)
+        # A death leaves no trace of what was running, so two trials look for it in the rules.
+        again = None if loss.hung else self._loss_in("retrace", asking.record)
+        if again and again.remark and not again.hung:
+            raise _rules_failed(again)
+        if (again := self._loss_in("try_rules", asking.record)) and not again.was_killed:
+            raise _rules_failed(again)
+        detail = "it gave no move and no sign of progress" if loss.hung else f"its worker {loss}"
+        lost = forfeited(asking.record, asking.seat, "hang" if loss.hung else "crash", detail)
+        return [Charge(asking.numbers, lost)]
+
+    def _is_too_often(self, asking: Asking | None, first_number: int) -> bool:
+        """A kill from outside will hardly strike one move again and again. Lack of memory does."""
+        limits: dict[tuple, int] = {(first_number,): MOST_LOSSES}
+        if asking:
+            seat = asking.record["number"], asking.seat
+            move = *seat, len(asking.record["moves"])
+            limits |= {seat: _KILLS_IN_ONE_GAME, move: _KILLS_AT_ONE_MOVE}
+        self._kills.update(limits.keys())
+        return any(self._kills[place] >= limit for place, limit in limits.items())
+
+    def _loss_in(self, method: str, record: Record) -> WorkerLost | None:
+        try:
+            with borrowed_worker(self._parcel) as worker:
+                return worker.call(self._parcel, method, record)
+        except WorkerLost as loss:
+            return loss
+
+
+def _culprit(record: Record) -> str | None:
+    return None if record["forfeit"] is None else record["seats"][record["forfeit"]]
+
+
+def _rules_failed(loss: WorkerLost) -> InputError:
+    if loss.was_killed:
+        return InputError(f"workers were killed {MOST_LOSSES} times over a game; is memory short?")
+    if not loss.hung:
+        place = loss.remark or "the game's rules"
+        return InputError(f"the rules stopped the run: a worker {loss} in {place}")
+    cause = f"{loss.remark} hangs" if loss.remark else "one playout or move did not end in time"
+    return InputError(f"the rules stopped the run: {cause}; if they are just slow, raise --timeout")

@@ -3,135 +3,101 @@
 import contextlib
 import itertools
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from mcts.arena.elo import SPRT
 from mcts.arena.folder import RunFolder
-from mcts.arena.playing import Record
-from mcts.arena.results import (
-    MatchResult,
-    Meeting,
-    Standing,
-    TournamentResult,
-    match_result,
-    tournament_result,
-)
-from mcts.arena.schedule import Schedule
-from mcts.arena.tally import SequentialTest, Tally
+from mcts.arena.identity import behaviour_digest
+from mcts.arena.records import Record
+from mcts.arena.results import MatchResult, Meeting, Standing, TournamentResult
+from mcts.arena.scoreboard import Scoreboard
 from mcts.display.showing import Shown
 from mcts.errors import InputError, require_int
 from mcts.files import write_csv, write_text
-from mcts.game import Game, parse_move, render
+from mcts.game import Game, parse_move, render, reward_range
 from mcts.specs import registry
-from mcts.specs.loading import load_game
+from mcts.specs.loading import load_game, spec_of
 from mcts.specs.syntax import parse
 
 _VIEWED_GAMES = 100
 _VIEWED_CHARACTERS = 3_000_000
 
 
-class Scoreboard:
-    """The state of a run, from its settings and its records so far."""
-
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self.settings = settings
-        players, agents = [game["players"] for game in settings["games"]], len(settings["agents"])
-        self.schedule = Schedule(players, agents, settings["gauntlet"])
-        self.tally = Tally(self.schedule, agents)
-        self.test = SequentialTest(SPRT(*settings["sprt"])) if settings["sprt"] else None
-
-    @property
-    def is_decided(self) -> bool:
-        return self.test is not None and self.test.verdict != "undecided"
-
-    def take(self, records: Iterable[Record]) -> int:
-        """Count records until a sequential test decides; returns how many that was."""
-        before = self.tally.seen
-        for record in records:
-            if self.tally.add(record) and self.test:
-                self.test.update(self.tally)
-                if self.is_decided:
-                    break
-        return self.tally.seen - before
-
-    def standings(self) -> TournamentResult:
-        self.tally.count_distinct()
-        return tournament_result(self.settings, self.tally)
-
-    def result(self) -> MatchResult | TournamentResult:
-        if self.settings["kind"] != "match":
-            return self.standings()
-        self.tally.count_distinct()
-        return match_result(self.settings, self.tally, self.test)
-
-
 def report(out: str | Path) -> MatchResult | TournamentResult:
     """Work out a run's result from its folder, and write its HTML and CSV reports again."""
     folder = RunFolder(out)
     board = Scoreboard(folder.settings())
-    board.take(folder.records())
-    if not board.tally.tables[0].units:
+    board.take_all(folder.records())
+    if not board.has_results:
         raise InputError(f"{out} holds no finished pair of games yet")
-    if not (folder.path / "boards.json").exists():
-        known = {game["name"]: _registered_game(game["spec"]) for game in board.settings["games"]}
-        if all(known.values()):
-            save_boards(folder, known)
-    write_report(folder, board)
-    return board.result()
+    known = {entry["name"]: _registered_game(entry) for entry in board.settings["games"]}
+    if all(game is not None for game in known.values()):
+        save_boards(folder, known)
+    return write_report(folder, board)
 
 
-def write_report(folder: RunFolder, board: Scoreboard) -> None:
+def write_report(folder: RunFolder, board: Scoreboard) -> MatchResult | TournamentResult:
     from mcts.display.page import report_page
 
-    result, boards = board.standings(), _stored_boards(folder)
+    result, boards = board.result(), folder.boards()
+    table = result if isinstance(result, TournamentResult) else board.standings()
     viewed = itertools.islice(RunFolder(folder.path).records(), len(boards) or _VIEWED_GAMES)
-    games = [record | {"boards": boards.get(str(record["number"]), [])} for record in viewed]
-    match = board.result() if board.settings["kind"] == "match" else None
-    write_text(folder.path / "report.html", report_page(board.settings, result, match, games))
-    parts = [*result.by_game, result]
+    spans = {entry["name"]: entry.get("reward_range") for entry in board.settings["games"]}
+    games = [
+        Replay(record, boards.get(str(record["number"]), []), spans[record["game"]]).to_json()
+        for record in viewed
+    ]
+    match = None if table is result else result
+    write_text(folder.path / "report.html", report_page(board.settings, table, match, games))
     for name, kind in (("standings", Standing), ("crosstable", Meeting)):
         rows = [
-            [part.game, *(sum(c.values()) if isinstance(c, dict) else c for c in astuple(row))]
-            for part in parts
+            [
+                part.game,
+                *(sum(c.values()) if isinstance(c, dict) else c for c in vars(row).values()),
+            ]
+            for part in (*table.by_game, table)
             for row in getattr(part, name)
         ]
-        write_csv(
-            folder.path / f"{name}.csv", ["game", *(each.name for each in fields(kind))], rows
-        )
+        header = ["game", *(each.name for each in fields(kind))]
+        write_csv(folder.path / f"{name}.csv", header, rows)
+    return result
 
 
 def save_boards(folder: RunFolder, games: Mapping[str, Any]) -> None:
     """Draw the first games now, so that a report never has to run the user's code."""
     boards, size = {}, 0
     for record in itertools.islice(RunFolder(folder.path).records(), _VIEWED_GAMES):
-        boards[record["number"]] = _boards(games[record["game"]], record["moves"])
+        boards[record["number"]] = _boards(games[record["game"]], record)
         size += sum(map(len, boards[record["number"]]))
         if size > _VIEWED_CHARACTERS:
             break
     write_text(folder.path / "boards.json", json.dumps(boards))
 
 
-def _stored_boards(folder: RunFolder) -> dict[str, list[str]]:
-    with contextlib.suppress(OSError, ValueError):
-        return json.loads((folder.path / "boards.json").read_bytes())
-    return {}
-
-
-def _boards(game: Game, moves: list[str]) -> list[str]:
+def _boards(game: Game, record: Record) -> list[str]:
     states = [game.initial_state()]
-    for name in moves:
-        states.append(game.play(states[-1], parse_move(game, states[-1], name)))
+    for name in record["moves"]:
+        try:
+            states.append(game.play(states[-1], parse_move(game, states[-1], name)))
+        except InputError as error:
+            raise InputError(f"game {record['number']} does not fit the rules: {error}") from None
     return [render(game, state) for state in states]
 
 
-def _registered_game(spec: str) -> Game | None:
-    """The game, if it is installed. A folder may come from anyone, so it names no code to run."""
+def _registered_game(entry: dict[str, Any]) -> Game | None:
+    """The game, if it is installed. A folder may come from anyone, so it names no code to run.
+
+    An entry of format 1 gets the game's `reward_range`.
+    """
     with contextlib.suppress(InputError):
-        if registry.lookup(registry.GAME, parse(spec).name):
-            return load_game(spec)
+        if registry.lookup(registry.GAME, parse(entry["spec"]).name):
+            game = load_game(entry["spec"])
+            # The name may be that of a user's class, and the game's file may have changed.
+            if (spec_of(game), behaviour_digest(game)) == (entry["spec"], entry.get("behaviour")):
+                entry.setdefault("reward_range", list(reward_range(game)))
+                return game
     return None
 
 
@@ -141,21 +107,31 @@ class Replay(Shown):
 
     record: Record
     boards: list[str]
+    reward_range: Any = None
+
+    @property
+    def own_rewards(self) -> list[float]:
+        """Each seat's reward in the game's own units, or in [0, 1] where they are not known."""
+        low, high = self.reward_range or (0, 1)
+        return [float(f"{low + each * (high - low):.12g}") for each in self.record["rewards"]]
 
     def to_json(self) -> dict[str, Any]:
-        return self.record | {"boards": self.boards}
+        return self.record | {"boards": self.boards, "own_rewards": self.own_rewards}
 
 
 def replay(out: str | Path, number: int, game: Any = None) -> Replay:
     """Game `number`, from 1. Give `game` to draw the boards of rules that are not installed."""
     require_int("the game's number", number, 1)
     folder, record = RunFolder(out), None
-    specs = {each["name"]: each["spec"] for each in folder.settings()["games"]}
+    entries = {entry["name"]: entry for entry in folder.settings()["games"]}
     for record in itertools.islice(folder.records(), number):  # noqa: B007
         pass
     if record is None or record["number"] != number:
         raise InputError(f"{out} holds {record['number'] if record else 0} games, not {number}")
-    if game is None and (stored := _stored_boards(folder).get(str(number))):
-        return Replay(record, stored)
-    rules = _registered_game(specs[record["game"]]) if game is None else load_game(game)
-    return Replay(record, _boards(rules, record["moves"]) if rules else [])
+    entry = entries[record["game"]]
+    rules = _registered_game(entry) if game is None else load_game(game)
+    if rules is not None:
+        return Replay(record, _boards(rules, record), reward_range(rules))
+    stored = folder.boards().get(str(number), [])
+    fits = len(stored) == len(record["moves"]) + 1
+    return Replay(record, stored if fits else [], entry.get("reward_range"))

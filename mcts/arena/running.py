@@ -1,8 +1,6 @@
 """`match` and `tournament`: set a run up, play what is missing, and sum it up."""
 
 import contextlib
-import importlib.metadata
-import platform
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
@@ -10,27 +8,29 @@ from pathlib import Path
 from typing import Any
 
 from mcts.agents.base import Agent
-from mcts.arena import identity
-from mcts.arena.elo import SPRT
-from mcts.arena.folder import RunFolder, require_same
-from mcts.arena.grids import expand
+from mcts.arena.folder import RunFolder
+from mcts.arena.grids import MOST_AGENTS, entrants
 from mcts.arena.openings import opening_plies_for
 from mcts.arena.playing import GamesJob
 from mcts.arena.refereeing import play_batch
-from mcts.arena.reporting import Scoreboard, save_boards, write_report
+from mcts.arena.reporting import save_boards, write_report
 from mcts.arena.results import MatchResult, TournamentResult
+from mcts.arena.resuming import open_run
+from mcts.arena.scoreboard import Scoreboard
 from mcts.arena.tournament_file import read_tournament
 from mcts.display.progress import progress_bar
 from mcts.errors import InputError, require_int, require_positive
-from mcts.game import Game, player_count
+from mcts.files import locked
+from mcts.game import Game, player_count, reward_range
+from mcts.interrupts import keeping, undisturbed
 from mcts.lab.checking import quick_check
 from mcts.seeds import resolve_seed
 from mcts.specs.loading import as_list, distinct_names, load_agent, load_game, spec_of
+from mcts.stalls import DEFAULT_TIMEOUT, refusing_stalls
+from mcts.stats.sprt import SPRT
 from mcts.workers.pool import Pool
 
 DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 100, 20_000
-DEFAULT_TIMEOUT = 30.0
-MOST_AGENTS = 1000
 
 
 def match(
@@ -77,7 +77,6 @@ def tournament(
     `game` is a game, a list of games, or a TOML file whose settings the arguments override.
     `games` is for each pairing.
     """
-    entrants = as_list(agents, *more_agents)
     given = {
         "games": games,
         "seed": seed,
@@ -95,7 +94,7 @@ def tournament(
     run = _Run(
         "tournament",
         as_list(options["game"]),
-        [each for agent in options["agents"] + entrants for each in expand(agent)],
+        entrants(options["agents"] + as_list(agents, *more_agents)),
         options.get("opening_plies"),
         options.get("timeout"),
         bool(options.get("gauntlet")),
@@ -123,8 +122,7 @@ class _Run:
         self.timeout = DEFAULT_TIMEOUT if timeout is None else timeout
         require_positive("timeout", self.timeout)
         self.names, self.game_names = distinct_names(self.agents), distinct_names(self.games)
-        self._check()
-        self.plies = [opening_plies_for(game, opening_plies) for game in self.games]
+        self._asked_plies = opening_plies
         self.settings: dict[str, Any] = {
             "kind": kind,
             "seed": None,
@@ -132,11 +130,19 @@ class _Run:
             "sprt": sprt and list(astuple(sprt)),
             "games": [
                 {"name": name, "spec": spec_of(game), "players": player_count(game)}
-                | {"opening_plies": plies}
-                for game, name, plies in zip(self.games, self.game_names, self.plies)
+                | {"reward_range": list(map(float, reward_range(game)))}
+                for game, name in zip(self.games, self.game_names)
             ],
             "agents": [{"name": n, "spec": spec_of(a)} for a, n in zip(self.agents, self.names)],
         }
+        self.board = Scoreboard(self.settings)
+        with self._guarded():
+            self._check()
+            for entry, game in zip(self.settings["games"], self.games):
+                entry["opening_plies"] = opening_plies_for(game, opening_plies)
+
+    def _guarded(self) -> contextlib.AbstractContextManager:
+        return refusing_stalls(self.games, self.timeout)
 
     def _check(self) -> None:
         for game, game_name in zip(self.games, self.game_names):
@@ -153,48 +159,43 @@ class _Run:
         self, games: Any, seed: Any, workers: Any, scheduler: Any, out: Any, progress: bool | None
     ) -> Any:
         require_int("games", games, 1, 10**9)
-        pool = Pool(workers, scheduler, max(agent.cores() for agent in self.agents))
+        is_timed = any(agent.time_budget() for agent in self.agents)
+        pool = Pool(workers, scheduler, max(agent.cores() for agent in self.agents), is_timed)
         started, folder = time.perf_counter(), None if out is None else RunFolder(out)
         self.settings["seed"] = resolve_seed(seed)
-        board = Scoreboard(self.settings)
-        with folder.locked() if folder else contextlib.nullcontext():
+        with locked(folder.path) if folder else contextlib.nullcontext():
             if folder:
                 self._open(folder, keeps_seed=seed is None)
-                board.take(folder.records())
-            self._play_rest(board, board.schedule.total(games), pool, folder, progress)
-            if folder:
-                save_boards(folder, dict(zip(self.game_names, self.games)))
-                write_report(folder, board)
-        result = board.result()
-        result.seconds = time.perf_counter() - started
-        return result
+            with keeping(lambda: self._result(folder, started, is_interrupted=True)):
+                self._play_rest(self.board.schedule.total(games), pool, folder, progress)
+            return self._result(folder, started, is_interrupted=False)
 
     def _open(self, folder: RunFolder, keeps_seed: bool) -> None:
-        settings = self.settings
-        for entry, thing in zip(
-            settings["games"] + settings["agents"], [*self.games, *self.agents]
-        ):
-            entry["code"] = identity.code_digest(thing)
-        for entry, game in zip(settings["games"], self.games):
-            entry["behaviour"] = identity.behaviour_digest(game)
-        versions = {
-            name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")
-        }
-        settings["versions"] = [versions | {"python": platform.python_version()}]
-        if folder.has_run():
+        if folder.has_games():  # what was left to a default stays as the run began
             stored = folder.settings()
             if keeps_seed:
-                settings["seed"] = stored["seed"]
-            require_same(folder.path, stored, settings)
-            if settings["versions"][0] in stored["versions"]:
-                settings.update(stored)
-                return
-            settings.update(stored, versions=stored["versions"] + settings["versions"])
-        folder.save_settings(settings)
+                self.settings["seed"] = stored["seed"]
+            for old, new in zip(stored["games"], self.settings["games"]):
+                if self._asked_plies is None and new["players"] == 1:
+                    new["opening_plies"] = old["opening_plies"]
+        with self._guarded():
+            open_run(folder, self.settings, self.games, self.agents)
+        self.board.take_all(folder.records())
 
-    def _play_rest(
-        self, board: Scoreboard, total: int, pool: Pool, folder: RunFolder | None, progress: Any
-    ) -> None:
+    def _result(self, folder: RunFolder | None, started: float, is_interrupted: bool) -> Any:
+        if not self.board.has_results:
+            return None
+        if folder and not is_interrupted:
+            with self._guarded():
+                save_boards(folder, dict(zip(self.game_names, self.games)))
+            result = write_report(folder, self.board)
+        else:
+            result = self.board.result()
+        result.seconds, result.interrupted = time.perf_counter() - started, is_interrupted
+        return result
+
+    def _play_rest(self, total: int, pool: Pool, folder: RunFolder | None, progress: Any) -> None:
+        board = self.board
         missing = range(board.tally.seen, total)
         if not missing or board.is_decided:
             return
@@ -204,7 +205,7 @@ class _Run:
             self.agents,
             self.names,
             board.schedule,
-            self.plies,
+            [entry["opening_plies"] for entry in self.settings["games"]],
             self.settings["seed"],
             self.timeout,
         )
@@ -214,9 +215,10 @@ class _Run:
             progress_bar(total, "game", progress, missing.start) as bar,
         ):
             for records in batches:
-                taken = board.take(records)
-                if folder:
-                    folder.append(records[:taken])
+                with undisturbed():
+                    taken = board.take(records)
+                    if folder:
+                        folder.append(records[:taken])
                 bar.update(taken)
                 if board.is_decided:
                     break

@@ -5,20 +5,22 @@ import time
 from typing import Any
 
 from rich.console import Console
-from rich.text import Text
 
 from mcts.agents.base import Agent, Turn
 from mcts.agents.human import Command, Human, ask_move
-from mcts.display.tables import board_text
+from mcts.display.showing import printable
+from mcts.display.tables import board_text, text
 from mcts.errors import InputError, require_int
 from mcts.game import (
     CHANCE,
     Game,
     Move,
+    capped_worth,
     is_over,
     max_plies,
     move_name,
     moves_named,
+    own_units,
     player_count,
     random_move,
     render,
@@ -92,32 +94,39 @@ class _Session:
             self._show_board()
             if is_over(game, self.states[-1]):
                 rewards = scaled_rewards(game, self.states[-1])
-            self.console.print(Text(self._verdict(rewards), "bold"))
+            self._say(self._verdict(rewards), "bold")
         except Command:
             pass
         names = [move_name(game, state, move) for state, move in zip(self.states, self.history)]
-        self.console.print(f"Moves: {' '.join(names)}\nSeed: {self.seed}", soft_wrap=True)
+        self._say(f"Moves: {' '.join(names)}\nSeed: {self.seed}")
         return {"agents": self.names, "moves": names, "rewards": rewards, "seed": self.seed}
 
     def _verdict(self, rewards: list[float] | None) -> str:
         if rewards is None:
-            return "The game reached its length cap, and is a draw."
+            return f"The game reached its length cap. Such games {capped_worth(len(self.seats))}."
         winners = [seat for seat, reward in enumerate(rewards) if reward == max(rewards)]
+        listed = ", ".join(f"{own_units(self.game, reward):g}" for reward in rewards)
         if len(rewards) == 1:
-            return f"The game is over, with a reward of {rewards[0]:g}."
-        if len(winners) > 1:
-            return "The game is a draw."
-        return f"Player {winners[0]} ({self.names[winners[0]]}) wins."
+            return f"The game is over, with a reward of {listed}."
+        names = " and ".join(f"{seat} ({self.names[seat]})" for seat in winners)
+        said = f"Player {names} wins." if len(winners) == 1 else f"Players {names} share the win."
+        said = "The game is a draw." if len(winners) == len(rewards) else said
+        return f"{said} Rewards: {listed}."
+
+    def _say(self, words: str, style: str = "") -> None:
+        self.console.print(text(printable(words), style), soft_wrap=True)
 
     def _show_board(self) -> None:
         self.console.print()
-        self.console.print(board_text(render(self.game, self.states[-1])), soft_wrap=True)
+        self.console.print(
+            board_text(printable(render(self.game, self.states[-1]))), soft_wrap=True
+        )
 
     def _take_turn(self, state: Any, seat: int) -> None:
         seed = derive_seed(self.seed, len(self.history))
         if seat == CHANCE:
             move = random_move(self.game, state, random.Random(seed))
-            self.console.print(f"Chance: {move_name(self.game, state, move)}")
+            self._say(f"Chance: {move_name(self.game, state, move)}")
             self.make(move)
             return
         self._show_board()
@@ -134,15 +143,13 @@ class _Session:
             raise InputError(f"{self.names[seat]} chose {result.move!r}, which is not legal")
         result.game, result.state, result.seed = self.game, state, None
         result.seconds = time.perf_counter() - started
-        self.console.print(
-            Text(f"Player {seat} ({self.names[seat]}) plays {result.name(result.move)}", "bold")
-        )
+        self._say(f"Player {seat} ({self.names[seat]}) plays {result.name(result.move)}", "bold")
         if result.moves and not self.quiet:
             self.console.print(result)
         self.make(result.move)
 
     def _ask(self, state: Any, seat: int, seed: int) -> None:
-        self.console.print(f"You are player {seat}.")
+        self._say(f"You are player {seat}.")
         while True:
             try:
                 self.make(ask_move(self.game, state, ("hint", "undo", "quit")))
@@ -151,9 +158,8 @@ class _Session:
                 if str(command) == "quit":
                     raise
                 if str(command) == "hint":
-                    self.console.print(
-                        Text("Hint", "bold"), self.adviser.search(self.game, state, seed)
-                    )
+                    self._say("Hint", "bold")
+                    self.console.print(self.adviser.search(self.game, state, seed))
                 elif self._undo():
                     return
 
@@ -166,7 +172,7 @@ class _Session:
             if seat != CHANCE and self.seats[seat].is_interactive
         ]
         if not own:
-            self.console.print("There is no move of yours to undo.")
+            self._say("There is no move of yours to undo.")
             return False
         del self.states[own[-1] + 1 :], self.history[own[-1] :]
         for player in self.players:

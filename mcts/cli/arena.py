@@ -18,15 +18,16 @@ from mcts.cli.common import (
     Workers,
     print_json,
     show,
+    showing_if_interrupted,
 )
 
 OpeningPlies = Annotated[
-    int | None, typer.Option(help="Random moves that start a game. Default: 2.")
+    int | None, typer.Option(help="Random moves that start a game. Default: 2; for one player, 0.")
 ]
 Timeout = Annotated[
     float | None,
     typer.Option(
-        help="Seconds without a move or progress after which an agent has hung. Default: 30."
+        help="Seconds without progress after which an agent or the rules hang. Default: 30."
     ),
 ]
 Folder = Annotated[str, typer.Argument(metavar="DIR", help="A run folder that --out made.")]
@@ -51,19 +52,20 @@ def match(
     json: Json = False,
 ) -> None:
     """Play two agents against each other, in seat-swapped pairs."""
-    result = mcts.match(
-        game,
-        a,
-        b,
-        games,
-        seed=seed,
-        workers=workers,
-        opening_plies=opening_plies,
-        out=out,
-        sprt=sprt,
-        scheduler=scheduler,
-        timeout=timeout,
-    )
+    with showing_if_interrupted(json):
+        result = mcts.match(
+            game,
+            a,
+            b,
+            games,
+            seed=seed,
+            workers=workers,
+            opening_plies=opening_plies,
+            out=out,
+            sprt=sprt,
+            scheduler=scheduler,
+            timeout=timeout,
+        )
     show(result, json)
 
 
@@ -86,18 +88,19 @@ def tournament(
     json: Json = False,
 ) -> None:
     """Play a round robin or a gauntlet, and rate the agents."""
-    result = mcts.tournament(
-        [game, *also] if also else game,
-        agents or [],
-        games=games,
-        seed=seed,
-        workers=workers,
-        opening_plies=opening_plies,
-        out=out,
-        gauntlet=gauntlet or None,
-        scheduler=scheduler,
-        timeout=timeout,
-    )
+    with showing_if_interrupted(json):
+        result = mcts.tournament(
+            [game, *also] if also else game,
+            agents or [],
+            games=games,
+            seed=seed,
+            workers=workers,
+            opening_plies=opening_plies,
+            out=out,
+            gauntlet=gauntlet or None,
+            scheduler=scheduler,
+            timeout=timeout,
+        )
     show(result, json)
 
 

@@ -1,11 +1,15 @@
 """Options and output that the commands share."""
 
+import contextlib
 import json
-import math
 import sys
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
+
+from mcts.display.showing import strict
+from mcts.interrupts import Interrupted
 
 GameSpec = Annotated[
     str, typer.Argument(metavar="GAME", help="Such as kalah:pits=6 or my_game.py::Nim.")
@@ -34,14 +38,14 @@ def show(result: Any, as_json: bool) -> None:
     Console(width=None if sys.stdout.isatty() else 200).print(result)
 
 
+@contextlib.contextmanager
+def showing_if_interrupted(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except Interrupted as stop:
+        show(stop.result, as_json)
+        raise typer.Exit(130) from None
+
+
 def print_json(data: Any) -> None:
-    """Print one line of strict JSON, in which an unbounded figure is null."""
-    print(json.dumps(_finite(data), allow_nan=False), flush=True)
-
-
-def _finite(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _finite(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_finite(item) for item in data]
-    return None if isinstance(data, float) and not math.isfinite(data) else data
+    print(json.dumps(strict(data), allow_nan=False), flush=True)

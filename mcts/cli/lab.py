@@ -17,6 +17,7 @@ from mcts.cli.common import (
     Seed,
     Workers,
     show,
+    showing_if_interrupted,
 )
 from mcts.errors import InputError
 from mcts.specs.syntax import read_value
@@ -59,24 +60,25 @@ def compare(
         if budget is None
         else [read_value("budget", each.strip(), int) for each in budget.split(",")]
     )
-    result = mcts.compare(
-        game,
-        policies,
-        budget=budgets,
-        runs=runs,
-        confidence=confidence,
-        threshold=threshold,
-        stopping=stopping,
-        tolerance=tolerance,
-        max_samples=max_samples,
-        fresh=fresh,
-        moves=moves,
-        positions=positions,
-        seed=seed,
-        workers=workers,
-        scheduler=scheduler,
-        out=out,
-    )
+    with showing_if_interrupted(json):
+        result = mcts.compare(
+            game,
+            policies,
+            budget=budgets,
+            runs=runs,
+            confidence=confidence,
+            threshold=threshold,
+            stopping=stopping,
+            tolerance=tolerance,
+            max_samples=max_samples,
+            fresh=fresh,
+            moves=moves,
+            positions=positions,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            out=out,
+        )
     show(result, json)
 
 
@@ -101,19 +103,20 @@ def tune(
     if wrong := [item for item in space if "=" not in item]:
         raise InputError(f"{wrong[0]!r} should be key=range, such as c=0.1..2")
     ranges = dict(item.split("=", 1) for item in space)
-    result = mcts.tune(
-        game,
-        agent,
-        opponent,
-        ranges,
-        trials=trials,
-        games=games,
-        confirm=confirm,
-        seed=seed,
-        workers=workers,
-        scheduler=scheduler,
-        opening_plies=opening_plies,
-    )
+    with showing_if_interrupted(json):
+        result = mcts.tune(
+            game,
+            agent,
+            opponent,
+            ranges,
+            trials=trials,
+            games=games,
+            confirm=confirm,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            opening_plies=opening_plies,
+        )
     show(result, json)
 
 
@@ -132,15 +135,16 @@ def profile(
     json: Json = False,
 ) -> None:
     """Measure how a game plays: balance, draws, length and depth."""
-    result = mcts.profile(
-        game,
-        agent,
-        games=games,
-        doublings=doublings,
-        opening_plies=opening_plies,
-        seed=seed,
-        workers=workers,
-        scheduler=scheduler,
-        out=out,
-    )
+    with showing_if_interrupted(json):
+        result = mcts.profile(
+            game,
+            agent,
+            games=games,
+            doublings=doublings,
+            opening_plies=opening_plies,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            out=out,
+        )
     show(result, json)

@@ -1,5 +1,6 @@
 """The `mcts` command. Each command imports what it needs when it runs, so help is instant."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from collections.abc import Callable
 import typer
 
 from mcts.cli import arena, lab, positions
+from mcts.display.showing import harmless
 from mcts.errors import InputError
 
 app = typer.Typer(
@@ -37,6 +39,10 @@ for command in COMMANDS:
 
 
 def main() -> None:
+    # Windows gives files and pipes an encoding that cannot hold boards or bars.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         sys.exit(app(standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
@@ -47,7 +53,7 @@ def main() -> None:
         message = _explain(error)
         if message is None:
             raise
-        print(message, file=sys.stderr)
+        print(harmless(message), file=sys.stderr)
         sys.exit(2)
 
 

@@ -16,6 +16,7 @@ from typing import Any
 from mcts.compile.fingerprint import Binding, Fingerprint, is_current
 from mcts.compile.layouts import INT, Layout, States, contains, split
 from mcts.compile.memory import clear
+from mcts.display.showing import harmless
 
 _lock = threading.RLock()
 _by_layout: dict[tuple, tuple[Callable[..., Any], list[Binding]]] = {}
@@ -86,7 +87,7 @@ def _load(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint) 
 
 def _build(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint, path: Path) -> Any:
     if subject := getattr(_notice, "subject", None):
-        print(f"Compiling {subject()} (first use only) ...", file=sys.stderr, flush=True)
+        print(harmless(f"Compiling {subject()} (first use only) ..."), file=sys.stderr, flush=True)
         _notice.subject = None
     from mcts.compile.linker import build
 

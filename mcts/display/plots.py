@@ -123,7 +123,7 @@ def save_profile(profile: Any, folder: Path) -> None:
             values.plot(game, color=COLOURS[0], alpha=0.5, linewidth=1)
         values.set(title="First player's value in some games", xlabel="Search", ylim=(-0.02, 1.02))
         steps = np.nan_to_num(list(profile.doublings.values()), posinf=np.nan, neginf=np.nan)
-        value, low, high = steps.T
+        value, low, high = steps.reshape(-1, 3).T
         labels = [f"{count:,}" for count in profile.doublings]
         strength.errorbar(
             labels, value, np.abs([value - low, high - value]), fmt="o", capsize=3, color=COLOURS[1]

@@ -177,7 +177,8 @@ def _is_known(search: DepthFirst, frame: Any, state: State) -> bool:
                 frame.value = 1.0 if least > 0 else -1.0
                 return True
     if frame.depth <= 0:
-        frame.value, frame.guessed = 0.0, 1
+        # A lone player earns nothing by a line that has not ended. A proven loss is still worse.
+        frame.value, frame.guessed = -0.999 if search.rules.players == 1 else 0.0, 1
         for player in range(search.rules.players):
             frame.outcome[player] = 0.5
         if search.has_heuristic:  # kept short of a certain win or loss

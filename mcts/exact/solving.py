@@ -10,7 +10,16 @@ from mcts.display.showing import Shown
 from mcts.errors import require_number, require_positive
 from mcts.exact.depth_first import MARGIN_LIMIT, MET_CHANCE, NOT_A_DUEL, RUNNING
 from mcts.exact.engine import DUEL, MARGINS, MAX_N, Engine, Interrupted
-from mcts.game import Game, Move, State, max_plies, move_name, player_count, require_choice
+from mcts.game import (
+    Game,
+    Move,
+    State,
+    max_plies,
+    move_name,
+    own_units,
+    player_count,
+    require_choice,
+)
 from mcts.lab.checking import quick_check
 from mcts.positions import Positions, load_positions
 from mcts.specs.loading import load_game
@@ -37,6 +46,12 @@ class Solution(Shown):
     has_margins: bool = False
     nodes: int = 0
     seconds: float = 0.0
+    game: Any = field(default=None, repr=False, compare=False)
+
+    @property
+    def mean_reward(self) -> float | None:
+        """`value` in the game's own units."""
+        return own_units(self.game, self.value)
 
     @property
     def solved(self) -> bool:
@@ -44,7 +59,8 @@ class Solution(Shown):
 
     def to_json(self) -> dict[str, Any]:
         def values(of: Any) -> dict[str, Any]:
-            return {"value": of.value} | ({"margin": of.margin} if self.has_margins else {})
+            found = {"value": of.value, "mean_reward": own_units(self.game, of.value)}
+            return found | ({"margin": of.margin} if self.has_margins else {})
 
         return values(self) | {
             "moves": [{"move": move.name} | values(move) for move in self.moves],
@@ -80,7 +96,7 @@ class ExactSolver:
     def solve(self, state: State, root_only: bool = False) -> Solution:
         game, started = self.game, time.perf_counter()
         moves, player = require_choice(game, state), game.player(state)
-        solution, nodes = Solution(), self._engine.nodes
+        solution, nodes = Solution(game=game), self._engine.nodes
         values: list[float | None] = []
         self._engine.deadline = started + self.seconds
         self._engine.plies_played = int(not root_only)

@@ -29,6 +29,7 @@ from mcts.origins import describe_fault, is_built_in
 from mcts.seeds import resolve_seed
 from mcts.snapshots import has_changed, snapshot
 from mcts.specs.loading import load_game, spec_of
+from mcts.stalls import refusing_stalls
 
 _QUICK_GAMES, _QUICK_PLIES, _QUICK_SECONDS = 20, 1500, 0.5
 _FULL_SECONDS = 20.0
@@ -226,7 +227,9 @@ def _random_games(game: Game, seed: int, games: int, plies: float, seconds: floa
     known_moves: dict[Move, Move] = {}
     for _ in range(games):
         played = RandomGame(game, rng, known_moves)
-        yield played, played.play(int(min(plies, max_plies(game))), deadline)
+        with refusing_stalls([game]):
+            problem = played.play(int(min(plies, max_plies(game))), deadline)
+        yield played, problem
         plies -= len(played.moves) + 1
         if plies <= 0 or time.perf_counter() >= deadline:
             return
@@ -282,7 +285,7 @@ def check(game: Any, perft: int = 0, *, games: int = 200, seed: int | None = Non
         )
         # A game that sets its own cap means to be cut short.
         found = result.notes if hasattr(game, "max_plies") else result.problems
-        found.append(f"no end: {message} plies (max_plies), and would be scored as draws")
+        found.append(f"no end: {message} plies (max_plies), and would be cut off")
     if is_compiled(game) and not kinds:
         _attempt(result, lambda: compare_forms(game, sample))
     if perft and not kinds:

@@ -1,7 +1,9 @@
 """`compare`: measures tree policies against exact answers."""
 
+import itertools
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from mcts.agents.tree_search import MCTS
-from mcts.arena.grids import expand
+from mcts.arena.grids import entrants
 from mcts.display.progress import progress_bar
-from mcts.display.showing import Shown
+from mcts.display.showing import Shown, strict
 from mcts.errors import InputError, require_int, require_number, unknown
 from mcts.exact.solving import ExactSolver
-from mcts.files import make_folder, write_csv
+from mcts.files import claiming, write_csv
 from mcts.game import CHANCE, Game, is_over, move_name, reward_range
-from mcts.intervals import bounded_mean, proportion, unbounded_mean
+from mcts.interrupts import keeping
 from mcts.lab import trials
 from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
 from mcts.policies.lucb import LUCB, Threshold
@@ -24,13 +26,16 @@ from mcts.policies.stopping import BoundsStopping, ChernoffStopping
 from mcts.positions import Positions, load_positions
 from mcts.search.tree import MAX_VISITS
 from mcts.seeds import resolve_seed
-from mcts.specs.loading import as_list, distinct_names, load_agent, load_game, spec_of
+from mcts.specs.loading import as_list, distinct_names, load_game, spec_of
+from mcts.stats.intervals import Sample, named, proportion, unbounded_mean
 from mcts.workers.pool import Pool
 
 DEFAULT_MAX_SAMPLES = 100_000
 _STOPPING = {"chernoff": ChernoffStopping, "bounds": BoundsStopping}
 _MOST_LEAVES = 2500
 _SOLVE_SECONDS = 120.0
+_PLOTS = ("error", "simple_regret", "cumulative_regret", "samples", "leaves")
+_FILES = ("results.csv", "leaves.csv", *(f"{name}.png" for name in _PLOTS))
 
 
 @dataclass
@@ -64,18 +69,22 @@ class Comparison(Shown):
     seed: int
     results: list[Measurement]
     seconds: float
+    interrupted: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return strict(asdict(self))
 
     def save(self, out: str | Path) -> None:
-        """Write results.csv, leaves.csv and the plots."""
+        """Write results.csv, leaves.csv and the plots, to a folder that has none of them."""
+        with claiming(out, _FILES):
+            self._write(Path(out))
+
+    def _write(self, folder: Path) -> None:
         from mcts.display.plots import save_comparison
 
-        folder = make_folder(out)
         names = [each.name for each in fields(Measurement)][:-1]
-        rows = [[getattr(row, name) for name in names] for row in self.results]
-        write_csv(folder / "results.csv", names, rows)
+        rows = [[*(getattr(row, name) for name in names), self.runs] for row in self.results]
+        write_csv(folder / "results.csv", [*names, "runs"], rows)
         leaves = [
             (r.policy, r.budget, *leaf) for r in self.results for leaf in r.leaf_samples.items()
         ]
@@ -111,7 +120,7 @@ def compare(
     started, game, seed = time.perf_counter(), load_game(game), resolve_seed(seed)
     require_int("runs", runs, 1, 10**9)
     pool, budgets = Pool(workers, scheduler), _budgets(budget, confidence, max_samples)
-    agents = [load_agent(a) for given in as_list(policies, *more_policies) for a in expand(given)]
+    agents = entrants(as_list(policies, *more_policies))
     if not agents:
         raise InputError("name at least one policy to compare")
     names, sure = distinct_names(agents), None
@@ -126,27 +135,38 @@ def compare(
         states = [game.fresh_state(0)]
     for agent in searchers:
         agent.check_budget(max(len(game.legal_moves(state)) for state in states), budgets[0])
-    if out is not None:
-        make_folder(out)
-    solver = ExactSolver(game, _SOLVE_SECONDS)
-    problems = [solved_problem(solver, state) for state in states]
-    del solver
-    runs = -(-runs // len(problems)) * len(problems)
-    leaves = _leaf_names(game, problems[0]) if len(problems) == 1 and not fresh else []
-    shape = (len(leaves), max(map(len, leaves), default=0))
-    job = Trials(game, searchers, budgets, problems, fresh, sure, seed, runs, shape)
-    sums = _run(job, pool, progress)
-    results = [
-        _measurement(game, name, None if sure else samples, sums, (policy, index), runs, leaves)
-        for policy, name in enumerate(names)
-        for index, samples in enumerate(budgets)
-    ]
-    result = Comparison(
-        spec_of(game), runs, confidence, seed, results, time.perf_counter() - started
-    )
-    if out is not None:
-        result.save(out)
-    return result
+    with claiming(out, _FILES):
+        solver = ExactSolver(game, _SOLVE_SECONDS)
+        problems = [solved_problem(solver, state) for state in states]
+        del solver
+        runs = -(-runs // len(problems)) * len(problems)
+        leaves = _leaf_names(game, problems[0]) if len(problems) == 1 and not fresh else []
+        shape = (len(leaves), max(map(len, leaves), default=0))
+        job = Trials(game, searchers, budgets, problems, fresh, sure, seed, runs, shape)
+        sums: Sums | None = None
+
+        def so_far() -> Any:
+            if sums is None:
+                return None
+            results = [
+                _measurement(game, name, None if sure else samples, sums, (policy, index), leaves)
+                for policy, name in enumerate(names)
+                for index, samples in enumerate(budgets)
+            ]
+            seconds, is_cut = time.perf_counter() - started, sums.runs < runs
+            result = Comparison(
+                spec_of(game), sums.runs, confidence, seed, results, seconds, is_cut
+            )
+            if out is not None:
+                result._write(Path(out))
+            return result
+
+        batches = pool.results(job, range(-(-runs // job.block_size)))
+        with keeping(so_far), closing(batches), progress_bar(runs, "run", progress) as bar:
+            for block in itertools.chain.from_iterable(batches):
+                sums = block if sums is None else sums + block
+                bar.update(block.runs)
+        return so_far()
 
 
 def _budgets(budget: Any, confidence: float | None, max_samples: int) -> list[int]:
@@ -205,26 +225,15 @@ def _leaf_names(game: Game, problem: Problem) -> list[list[str]]:
     return rows if is_small else [[move_name(game, problem.state, move)] for move in problem.moves]
 
 
-def _run(job: Trials, pool: Pool, progress: bool | None) -> Sums:
-    total = None
-    with progress_bar(job.runs, "run", progress) as bar:
-        for blocks in pool.results(job, range(-(-job.runs // job.block_size))):
-            for sums in blocks:
-                total = sums if total is None else total + sums
-            bar.update(min(len(blocks) * job.block_size, job.runs - bar.n))
-    assert total is not None
-    return total
-
-
 def _measurement(
     game: Game,
     name: str,
     budget: int | None,
     sums: Sums,
     cell: tuple[int, int],
-    runs: int,
     leaves: Sequence[Sequence[str]],
 ) -> Measurement:
+    runs = sums.runs
     means = (sums.first[cell] / runs).tolist()
     variances = (sums.second[cell] / runs - np.square(means)).tolist()
     span = reward_range(game)[1] - reward_range(game)[0]
@@ -233,9 +242,8 @@ def _measurement(
         return runs, means[measure], variances[measure]
 
     worst = sums.widest_gap or 1.0
-    simple = bounded_mean(
-        runs, means[trials.SIMPLE_REGRET] / worst, variances[trials.SIMPLE_REGRET] / worst**2
-    )
+    _, regret, spread = moments(trials.SIMPLE_REGRET)
+    simple = Sample(runs, min(regret / worst, 1.0), max(spread, 0.0) / worst**2).interval()
     cumulative = unbounded_mean(*moments(trials.CUMULATIVE_REGRET))
     estimates = {
         "error": proportion(float(sums.first[cell][trials.ERROR]), runs),
@@ -247,9 +255,9 @@ def _measurement(
         name,
         budget,
         **{
-            measure + end: max(0.0, value)
+            key: max(0.0, value)
             for measure, estimate in estimates.items()
-            for end, value in zip(("", "_low", "_high"), estimate)
+            for key, value in named(measure, estimate).items()
         },
         capped=int(sums.first[cell][trials.CAPPED]),
         seconds_per_run=float(sums.seconds[cell] / runs),

@@ -1,5 +1,6 @@
 """`profile`: what search says about how a game plays."""
 
+import contextlib
 import itertools
 import math
 import time
@@ -12,24 +13,28 @@ import numpy as np
 
 from mcts.agents.base import Decision
 from mcts.agents.tree_search import MCTS
+from mcts.arena.live_game import LiveGame
 from mcts.arena.openings import opening_plies_for
-from mcts.arena.playing import GamesJob, LiveGame
-from mcts.arena.running import DEFAULT_TIMEOUT, match
-from mcts.arena.schedule import Fixture, Schedule
+from mcts.arena.records import CAPPED
+from mcts.arena.running import match
+from mcts.arena.schedule import Fixture
 from mcts.display.progress import progress_bar
-from mcts.display.showing import Shown
+from mcts.display.showing import Shown, strict
 from mcts.errors import InputError, require_int
-from mcts.files import make_folder, write_csv
-from mcts.game import Game, player_count
-from mcts.intervals import Estimate, bounded_mean, proportion, unbounded_mean
+from mcts.files import claiming, write_csv
+from mcts.game import Game, player_count, reward_range
+from mcts.interrupts import keeping
 from mcts.lab.checking import quick_check
 from mcts.seeds import derive_seed, resolve_seed
 from mcts.specs.loading import load_agent, load_game, spec_of
+from mcts.stats.intervals import UNKNOWN, Estimate, Sample, proportion, unbounded_mean
 from mcts.workers.pool import Pool
 
+_FILES = ("profile.csv", "profile.png")
 _CLEAR_LEAD = 0.05  # how far from even a value must be to count as a lead
 MEASURES = {
     "first_player_score": "First player's score",
+    "mean_reward": "First player's mean reward",
     "draw_rate": "Draw rate",
     "length": "Length in plies",
     "branching": "Moves at each choice",
@@ -47,6 +52,7 @@ class Profile(Shown):
     games: int
     seed: int
     first_player_score: Estimate
+    mean_reward: Estimate  # the first player's, in the game's own units
     draw_rate: Estimate
     length: Estimate
     branching: Estimate
@@ -56,30 +62,34 @@ class Profile(Shown):
     capped_games: int
     lengths: list[int]
     first_player_values: list[list[float]]  # over the first few games
+    players: int
+    interrupted: bool
 
     def to_json(self) -> dict[str, Any]:
         figures = {name: getattr(self, name)._asdict() for name in MEASURES}
         steps = [{"iterations": count} | elo._asdict() for count, elo in self.doublings.items()]
         plain = {key: value for key, value in asdict(self).items() if not isinstance(value, list)}
-        return plain | figures | {"doublings": steps}
+        return strict(plain | figures | {"doublings": steps})
 
 
 @dataclass
 class SelfPlay:
     """The arena's games with one agent in every seat, keeping each search's value."""
 
-    arena: GamesJob
+    game: Game
+    agent: MCTS
+    plies: int
+    seed: int
 
     def run(self, line: Any, numbers: range) -> tuple[list[dict[str, Any]], float]:
-        self.arena.agents[0].player(self.arena.games[0])  # compiles
+        self.agent.player(self.game)  # compiles
         started = time.perf_counter()
         return [self._game(number) for number in numbers], time.perf_counter() - started
 
     def _game(self, number: int) -> dict[str, Any]:
-        game, agent = self.arena.games[0], self.arena.agents[0]
-        players = player_count(game)
-        live = LiveGame(self.arena, Fixture(number + 1, 0, number, 0, (0,) * players))
-        live.slots, values, widths = [0] * players, [], []
+        game, agent, players = self.game, self.agent, player_count(self.game)
+        fixture, seats = Fixture(number + 1, 0, number, 0, (0,) * players), ["agent"] * players
+        live, values, widths = LiveGame(game, fixture, self.seed, self.plies, "game", seats), [], []
         while not live.record["end"]:
             turn, seat = live.turn(), live.seat
             result = agent.search(game, turn.state, turn.seed)
@@ -91,7 +101,7 @@ class SelfPlay:
         return {
             "score": rewards[0],
             "is_draw": players > 1 and rewards.count(max(rewards)) > 1,
-            "is_capped": live.record["end"] != "finished",
+            "is_capped": live.record["end"] == CAPPED,
             "length": len(live.history),
             "branching": float(np.mean(widths or [1])),
             "lead_changes": _lead_changes(values, players),
@@ -137,69 +147,73 @@ def profile(
         raise InputError(f"{budgets[0]} iterations cannot be halved {doublings} times")
     quick_check(game)
     agent.check(game)
-    if out is not None:
-        make_folder(out)
     # The start itself is what gives the first player an advantage or not.
-    plies = opening_plies_for(game, opening_plies or 0)
-    played = _self_play(
-        game, agent, games, plies, seed, Pool(workers, scheduler, agent.cores()), progress
-    )
-    steps = {}
-    for more, fewer in reversed(list(itertools.pairwise(budgets))):
-        sides = (
-            replace(agent, iterations=more, name=None),
-            replace(agent, iterations=fewer, name=None),
-        )
-        options: dict[str, Any] = {
-            "workers": workers,
-            "scheduler": scheduler,
-            "opening_plies": opening_plies,
-        }
-        result = match(
-            game, *sides, games, seed=derive_seed(seed, more), progress=progress, **options
-        )
-        steps[more] = Estimate(result.elo, result.elo_low, result.elo_high)
+    job = SelfPlay(game, agent, opening_plies_for(game, opening_plies or 0), seed)
+    pool = Pool(workers, scheduler, agent.cores())
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}
+    played: list[dict[str, Any]] = []
+    steps: dict[int, Estimate] = {}
 
+    def so_far() -> Any:
+        found = _summary(job, played, steps, len(steps) < doublings) if played else None
+        if found and out is not None:
+            _save(found, Path(out))
+        return found
+
+    with claiming(out, _FILES):
+        with keeping(so_far):
+            _self_play(job, pool, games, progress, played)
+            for more, fewer in reversed(list(itertools.pairwise(budgets))):
+                a, b = (replace(agent, iterations=count, name=None) for count in (more, fewer))
+                options.update(seed=derive_seed(seed, more), opening_plies=opening_plies)
+                result = match(game, a, b, games, **options)
+                steps[more] = Estimate(result.elo, result.elo_low, result.elo_high)
+        return so_far()
+
+
+def _self_play(job: SelfPlay, pool: Pool, games: int, progress: Any, played: list[Any]) -> None:
+    batches = pool.results(job, range(games))
+    with contextlib.closing(batches), progress_bar(games, "game", progress) as bar:
+        for batch in batches:
+            played += batch
+            bar.update(len(batch))
+
+
+def _summary(
+    job: SelfPlay, played: list[dict[str, Any]], steps: dict[int, Estimate], is_interrupted: bool
+) -> Profile:
     def moments(key: str) -> tuple[int, float, float]:
         values = [each[key] for each in played]
-        return games, float(np.mean(values)), float(np.var(values))
+        return len(played), float(np.mean(values)), float(np.var(values))
 
-    found = Profile(
-        spec_of(game),
-        spec_of(agent),
-        games,
-        seed,
-        first_player_score=bounded_mean(*moments("score")),
-        draw_rate=proportion(sum(each["is_draw"] for each in played), games),
+    score = Sample(*moments("score")).interval()
+    return Profile(
+        spec_of(job.game),
+        spec_of(job.agent),
+        len(played),
+        job.seed,
+        first_player_score=score,
+        mean_reward=score.stretched(*reward_range(job.game)),
+        draw_rate=proportion(sum(each["is_draw"] for each in played), len(played)),
         length=unbounded_mean(*moments("length")),
         branching=unbounded_mean(*moments("branching")),
         lead_changes=unbounded_mean(*moments("lead_changes")),
-        elo_per_doubling=_average(list(steps.values())),
+        elo_per_doubling=_average(list(steps.values())) if steps else UNKNOWN,
         doublings=steps,
         capped_games=sum(each["is_capped"] for each in played),
         lengths=[each["length"] for each in played],
         first_player_values=[each["values"] for each in played[:12]],
+        players=player_count(job.game),
+        interrupted=is_interrupted,
     )
-    if out is not None:
-        from mcts.display.plots import save_profile
-
-        rows = [(name, *getattr(found, name)) for name in MEASURES]
-        write_csv(Path(out) / "profile.csv", ("measure", "value", "low", "high"), rows)
-        save_profile(found, Path(out))
-    return found
 
 
-def _self_play(
-    game: Game, agent: MCTS, games: int, plies: int, seed: int, pool: Pool, progress: bool | None
-) -> list[dict[str, Any]]:
-    schedule = Schedule([player_count(game)], 2, gauntlet=False)
-    arena = GamesJob([game], ["game"], [agent], ["agent"], schedule, [plies], seed, DEFAULT_TIMEOUT)
-    played: list[dict[str, Any]] = []
-    with progress_bar(games, "game", progress) as bar:
-        for batch in pool.results(SelfPlay(arena), range(games)):
-            played += batch
-            bar.update(len(batch))
-    return played
+def _save(found: Profile, folder: Path) -> None:
+    from mcts.display.plots import save_profile
+
+    rows = [(name, *getattr(found, name)) for name in MEASURES]
+    write_csv(folder / "profile.csv", ("measure", "value", "low", "high"), rows)
+    save_profile(found, folder)
 
 
 def _average(estimates: Sequence[Estimate]) -> Estimate:

@@ -55,6 +55,7 @@ class Sums:
     visits: np.ndarray
     seconds: np.ndarray
     widest_gap: float  # between a best move and a worst, which bounds the simple regret
+    runs: int
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(
@@ -63,6 +64,7 @@ class Sums:
             self.visits + other.visits,
             self.seconds + other.seconds,
             max(self.widest_gap, other.widest_gap),
+            self.runs + other.runs,
         )
 
 
@@ -107,7 +109,9 @@ class Trials:
         shape = (len(self.agents), len(self.budgets))
         first, second = np.zeros((2, *shape, 5))
         gap = max(max(problem.values) - min(problem.values) for problem in problems)
-        sums = Sums(first, second, np.zeros(shape + self.leaf_shape), np.zeros(shape), gap)
+        sums = Sums(
+            first, second, np.zeros(shape + self.leaf_shape), np.zeros(shape), gap, len(runs)
+        )
         for policy, searcher in enumerate(self._searchers):
             for start in range(0, len(runs), searcher.parts.width):
                 group = slice(start, start + searcher.parts.width)

@@ -9,6 +9,7 @@ from mcts.arena.running import match
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown
 from mcts.errors import InputError, import_extra, require_int
+from mcts.interrupts import Interrupted, keeping
 from mcts.seeds import derive_seed, resolve_seed
 from mcts.specs.loading import adjusted, load_agent, load_game, spec_of
 from mcts.specs.syntax import with_settings
@@ -21,12 +22,13 @@ class Tuning(Shown):
     best: str
     settings: dict[str, Any]
     trial_score: float
-    confirmation: MatchResult
+    confirmation: MatchResult | None  # None if it was interrupted before any fresh game
     trials: list[dict[str, Any]]
     seed: int
+    interrupted: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"confirmation": self.confirmation.to_json()}
+        return vars(self) | {"confirmation": self.confirmation and self.confirmation.to_json()}
 
 
 def parse_range(key: str, text: str) -> Any:
@@ -87,8 +89,12 @@ def tune(
     distributions = {key: _distribution(optuna, agent, key, given) for key, given in space.items()}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
-    study, tried = optuna.create_study(direction="maximize", sampler=sampler), []
-    with progress_bar(trials, "trial", progress) as bar:
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    tried: list[dict[str, Any]] = []
+    with (
+        keeping(lambda: _so_far(tried, None, seed)),
+        progress_bar(trials, "trial", progress) as bar,
+    ):
         for number in range(trials):
             trial = study.ask(distributions)
             settings = {key: _short(value) for key, value in trial.params.items()}
@@ -98,19 +104,26 @@ def tune(
             )
             study.tell(trial, result.score)
             spec = with_settings(agent, settings) if isinstance(agent, str) else spec_of(candidate)
-            tried.append({"agent": spec, "settings": settings, "score": result.score})
+            figures = {"score": result.score, "mean_reward": result.mean_reward}
+            tried.append({"agent": spec, "settings": settings} | figures)
             bar.update()
-    best, fresh_seed = tried[study.best_trial.number], derive_seed(seed, "confirm")
-    final = match(
-        game,
-        adjusted(agent, best["settings"]),
-        opponent,
-        confirm,
-        seed=fresh_seed,
-        progress=progress,
-        **options,
-    )
-    return Tuning(best["agent"], best["settings"], best["score"], final, tried, seed)
+    winner, fresh = adjusted(agent, _best(tried)["settings"]), derive_seed(seed, "confirm")
+    try:
+        final = match(game, winner, opponent, confirm, seed=fresh, progress=progress, **options)
+    except KeyboardInterrupt as stop:
+        raise Interrupted(_so_far(tried, getattr(stop, "result", None), seed)) from None
+    return _so_far(tried, final, seed)
+
+
+def _best(tried: list[dict[str, Any]]) -> dict[str, Any]:
+    return max(tried, key=lambda trial: trial["score"])
+
+
+def _so_far(tried: list[dict[str, Any]], final: MatchResult | None, seed: int) -> Any:
+    if not tried:
+        return None
+    best, is_cut = _best(tried), final is None or final.interrupted
+    return Tuning(best["agent"], best["settings"], best["score"], final, tried, seed, is_cut)
 
 
 def _short(value: Any) -> Any:

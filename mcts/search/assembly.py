@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcts.compile.layouts import States, is_words
+from mcts.compile.layouts import OBJECT, States, is_words
 from mcts.compile.marks import Static, is_compiled
 from mcts.compile.memory import LANES, record, zeros
 from mcts.compile.python_calls import Held
@@ -21,6 +21,7 @@ from mcts.search.evaluators import BatchCaller, Batched
 from mcts.search.implicit_minimax import ImplicitMinimax
 from mcts.search.lane import LANE, STEP, Search
 from mcts.search.leaf_team import POST, LeafTeam
+from mcts.search.pacing import Clock
 from mcts.search.plain_policies import PlainChooser, PlainPlayout, PlayoutParts
 from mcts.search.playouts import JOB, MOVE, Observer, Playouts, VectorLanes
 from mcts.search.rules import move_codes, rules_of
@@ -87,6 +88,7 @@ class Assembly:
         self.forest = self._forest(iterations)
         self.fresh_memory = np.asarray(getattr(self.playout, "new_memory", list)(), float)
         self.memories = self._memories()
+        self.clock = Clock.stopped() if self.layout == OBJECT else None
         self.posts = zeros(agent.threads, POST)
         self.searches = [self._search(thread) for thread in range(agent.threads)]
         self.verdict = self._verdict()
@@ -222,6 +224,7 @@ class Assembly:
             states=States(self.layout, LANES),
             vectors=vectors,
             team=LeafTeam(self.posts, agent.threads, thread) if in_team else None,
+            clock=self.clock,
             first_label=thread * per_leaf if in_team else 0,
             memories=self.memories,
             rewards=rewards,

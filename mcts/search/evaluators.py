@@ -11,7 +11,7 @@ from mcts.compile.layouts import INT
 from mcts.compile.marks import compiled
 from mcts.compile.python_calls import Held, call_for_int
 from mcts.errors import InputError
-from mcts.game import CHANCE, Game, State, drawn_reward, player_count
+from mcts.game import CHANCE, Game, State, capped_reward, player_count
 from mcts.search.expansion import expand
 from mcts.search.lane import Lane, Search
 
@@ -37,7 +37,7 @@ def _settle_or_expand(lane: Lane) -> None:
     is_over = rules.is_over(state)
     if is_over or (depth > 0 and lane.row.ply + depth >= rules.max_plies):
         for player in range(rules.players):
-            drawn = drawn_reward(rules.players)
+            drawn = capped_reward(rules.players)
             lane.row.rewards[player] = rules.reward(state, player) if is_over else drawn
         lane.row.capped += not is_over
         lane.row.open = 0

@@ -1,7 +1,7 @@
 """Gives nodes their children."""
 
 from mcts.compile.memory import atomic_swap
-from mcts.errors import InputError
+from mcts.errors import InputError, RulesError
 from mcts.game import CHANCE, State
 from mcts.search.lane import Lane, Search
 from mcts.search.statistics import on_expand
@@ -31,7 +31,7 @@ def expand(lane: Lane, node: Node, state: State) -> bool:
     if width == 0:
         return False
     if width > MAX_CHILDREN:
-        raise InputError("a position has over 32,767 legal moves, which is the limit")
+        raise RulesError("a position has over 32,767 legal moves, which is the limit")
     if node.tree.shape.shared:
         if not atomic_swap(node.row, "first", 0, _CLAIMED):
             return False
@@ -43,7 +43,7 @@ def expand(lane: Lane, node: Node, state: State) -> bool:
     for rank in range(width):
         move = int(moves[rank])
         if not -(2**31) <= move < 2**31 or move != moves[rank]:
-            raise InputError("a compiled game's moves must be integers that fit 32 bits")
+            raise RulesError("a compiled game's moves must be integers that fit 32 bits")
         # An inside-out shuffle. Chance's outcomes keep their order.
         place = first + (rank if player == CHANCE else rng.below(rank + 1))
         tree.slots[first + rank].move = tree.slots[place].move

@@ -3,9 +3,16 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.compile.marks import compiled
+from mcts.compile.memory import table
+from mcts.compile.python_calls import Held, call_for_float
 
 _SLICE_SECONDS = 0.05
 _GROWTH = 48
+_FEW_STEPS = 4
 
 # Called between slices. A worker process uses it to show that it has not hung.
 on_slice: Callable[[], object] = int
@@ -22,3 +29,23 @@ def run_in_slices(advance: Callable[[int], bool], deadline: float = math.inf) ->
         # Aiming at half of the time left keeps a change of pace from overshooting.
         seconds = min(_SLICE_SECONDS, (deadline - now) / 2 + 2e-5)
         steps = int(steps * min(_GROWTH, seconds / (now - started + 1e-9))) or 1
+
+
+@compiled
+@dataclass(frozen=True)
+class Clock:
+    """Lets a playout of slow rules give up at a deadline, which one slice alone would pass."""
+
+    now: Held
+    deadline: Any
+
+    @staticmethod
+    def stopped() -> "Clock":
+        return Clock(Held(time.perf_counter), table([math.inf]))
+
+    def set(self, deadline: float, steps: int) -> None:
+        """Quick rules are spared the looks at the time."""
+        self.deadline[0] = deadline if steps <= _FEW_STEPS else math.inf
+
+    def has_run_out(self) -> bool:
+        return self.deadline[0] < math.inf and call_for_float(self.now) >= self.deadline[0]

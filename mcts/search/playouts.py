@@ -7,7 +7,7 @@ from mcts.bits import select
 from mcts.compile.marks import Static, compiled, vectorised
 from mcts.compile.memory import LANES, offset, record, vector_words
 from mcts.errors import InputError
-from mcts.game import CHANCE, State, drawn_reward
+from mcts.game import CHANCE, State, capped_reward
 from mcts.rng import LaneRng, Rng
 from mcts.search.lane import Lane, Search
 
@@ -32,6 +32,7 @@ class Playouts:
     states: Any
     vectors: Any  # `VectorLanes`, or None
     team: Any  # `LeafTeam` when several threads play out each leaf, or None
+    clock: Any  # a `Clock` if the rules are plain, and so may be slow; or None
     first_label: int  # tells this thread's playouts from its team's
     memories: Any
     rewards: Any
@@ -54,7 +55,7 @@ class Playouts:
                 self.team.average(search.lanes[0].rewards)
 
     def _add_jobs(self, lane: Lane, count: int) -> int:
-        plies = lane.search.rules.max_plies - lane.row.ply - lane.row.depth
+        plies = _plies_to_cap(lane)
         for copy in range(self.per_leaf):
             job = self.jobs[count + copy]
             job.stream, job.lane = lane.rng.branch(self.first_label + copy), lane.number
@@ -75,6 +76,10 @@ class Playouts:
             moves = rules.game.legal_moves(state)
             if len(moves) == 0 or plies <= 0:
                 break
+            if self.clock:
+                if self.clock.has_run_out():
+                    lane.row.budget = 0  # so nothing is backed up
+                    return
             state = self._play_one(lane, state, moves, memory, rng)
             plies -= 1
         self._score(lane, state, len(moves) == 0)
@@ -102,13 +107,21 @@ class Playouts:
         for player in range(rules.players):
             if is_over:
                 reward = rules.reward(state, player)
-            elif self.cuts:
-                reward = rules.heuristic(state, player)
             else:
-                reward = drawn_reward(rules.players)
-                lane.row.capped += player == 0
+                reward = self._unfinished(lane, state, player)
             self.rewards[player] = reward
             lane.row.rewards[player] += reward
+
+    def _unfinished(self, lane: Lane, state: State, player: int) -> float:
+        if self.cuts:
+            if self.cutoff < _plies_to_cap(lane):
+                return lane.search.rules.heuristic(state, player)
+        lane.row.capped += player == 0
+        return capped_reward(lane.search.rules.players)
+
+
+def _plies_to_cap(lane: Lane) -> int:
+    return lane.search.rules.max_plies - lane.row.ply - lane.row.depth
 
 
 @compiled

@@ -7,7 +7,7 @@ from typing import Any
 from mcts.bits import digest
 from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
 from mcts.compile.marks import Static, StaticInt, compiled, is_compiled
-from mcts.errors import InputError
+from mcts.errors import InputError, RulesError
 from mcts.game import CHANCE, Game, Move, State, max_plies, player_count, reward_range
 from mcts.search.plain_games import PlainGame
 
@@ -27,7 +27,7 @@ class Rules:
     def player(self, state: State) -> int:
         player = int(self.game.player(state))
         if not CHANCE <= player < self.players:
-            raise InputError("player() must return 0 to players - 1, or CHANCE; run `mcts check`")
+            raise RulesError("player() must return 0 to players - 1, or CHANCE; run `mcts check`")
         return player
 
     def is_over(self, state: State) -> bool:
@@ -38,13 +38,13 @@ class Rules:
         if self.reward_span != 1 or self.lowest_reward != 0:
             reward = (reward - self.lowest_reward) / self.reward_span
         if not 0 <= reward <= 1:
-            raise InputError("reward() left the game's reward_range, or is NaN; run `mcts check`")
+            raise RulesError("reward() left the game's reward_range, or is NaN; run `mcts check`")
         return reward
 
     def heuristic(self, state: State, player: int) -> float:
         estimate = float(self.game.heuristic(state, player))
         if not 0 <= estimate <= 1:
-            raise InputError("heuristic() must return a number from 0 to 1; run `mcts check`")
+            raise RulesError("heuristic() must return a number from 0 to 1; run `mcts check`")
         return estimate
 
     def probability(self, state: State, moves: Any, rank: int) -> float:

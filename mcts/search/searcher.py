@@ -1,5 +1,6 @@
 """Drives the compiled search from Python: sets positions up, spends budgets, reads results."""
 
+import functools
 import math
 import time
 from collections.abc import Sequence
@@ -152,7 +153,12 @@ class Searcher(Player):
         threads = 1 if self.agent.parallel == "leaf" else self.agent.threads
         for thread, give in enumerate(self._grant):
             give(self._count, (iterations + threads - 1 - thread % threads) // threads, which)
-        run_in_slices(self._advance_threads if self._threads else self._advance, deadline)
+        run_in_slices(functools.partial(self._slice, deadline), deadline)
+
+    def _slice(self, deadline: float, steps: int) -> bool:
+        if self.parts.clock:
+            self.parts.clock.set(deadline, steps)
+        return self._advance_threads(steps) if self._threads else self._advance(steps)
 
     def _advance(self, steps: int, thread: int = 0) -> bool:
         return self._iterate[thread](self._count * self.agent.batch, steps)

@@ -1,5 +1,6 @@
 """Builds games, agents and policies from specs, and writes the spec of an object."""
 
+import collections
 import contextlib
 import inspect
 import math
@@ -128,17 +129,17 @@ def as_list(first: Any, *more: Any) -> list[Any]:
 
 def distinct_names(things: Sequence[Any]) -> list[str]:
     """What tables call these agents or games. Repeats are numbered."""
-    names: list[str] = []
+    names: dict[str, None] = {}
+    copies: collections.Counter[str] = collections.Counter()
     for thing in things:
         name = first = str((isinstance(thing, Agent) and thing.name) or spec_of(thing))
         if not name.isprintable():
             raise InputError(f"the name {name!r} holds a control character")
-        copies = 1
         while name in names:
-            copies += 1
-            name = f"{first} #{copies}"
-        names.append(name)
-    return names
+            copies[first] += 1
+            name = f"{first} #{copies[first] + 1}"
+        names[name] = None
+    return list(names)
 
 
 def parameters(cls: Any) -> dict[str, inspect.Parameter]:

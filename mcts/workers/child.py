@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from mcts.errors import InputError
 from mcts.origins import describe_fault, is_users_fault
 from mcts.search import pacing
+from mcts.workers.stopwatch import note_pause
 
 _BEAT_SECONDS = 0.2
 
@@ -23,14 +24,28 @@ class Line:
     def __init__(self, pipe: BinaryIO) -> None:
         self._pipe = pipe
         self._last_beat = 0.0
+        self.patience: float | None = None
+        self._is_plain = False  # whether the supervisor holds `patience` and no note
 
     def send(self, kind: str, content: Any) -> None:
         self._pipe.write(pickle.dumps((kind, content)))
         self._pipe.flush()
 
     def expect(self, patience: float | None, note: Any = None) -> None:
-        """Say how long a silence may last from now on, and what to report if it lasts longer."""
+        """Say how long a silence may last from now on, and what to tell if the worker is lost."""
+        if self._is_plain and note is None and patience == self.patience:
+            self.beat()
+            return
+        self.patience, self._is_plain = patience, note is None
         self.send("expect", (patience, note))
+
+    def report(self, content: Any) -> None:
+        """Hand over something that must survive the loss of the worker."""
+        self.send("report", content)
+
+    def remark(self, text: str | None) -> None:
+        """Explain the present silence, or a death in it."""
+        self.send("remark", text)
 
     def beat(self) -> None:
         if (now := time.monotonic()) - self._last_beat > _BEAT_SECONDS:
@@ -46,8 +61,18 @@ def _receive(pipe: BinaryIO, requests: queue.SimpleQueue) -> None:
         os._exit(0)  # the supervisor is gone, even if the job hangs
 
 
+def _unpacked(content: bytes) -> Any:
+    try:
+        return pickle.loads(content)
+    except Exception as error:
+        reason = describe_fault(error)
+        raise InputError(f"a worker process cannot load the game or an agent: {reason}") from None
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(signal, "SIGCONT"):
+        signal.signal(signal.SIGCONT, note_pause)
     # Whatever the user's code prints or reads must not touch the pipes.
     incoming, line = os.fdopen(os.dup(0), "rb"), Line(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -61,12 +86,13 @@ def main() -> None:
         content, method, arguments = requests.get()
         try:
             if content is not None:
-                job = pickle.loads(content)
+                job = _unpacked(content)
             if method:
+                line.expect(None)
                 line.send("result", getattr(job, method)(line, *arguments))
         except InputError as error:
             line.send("error", InputError(str(error)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if is_users_fault(error):
                 line.send("error", InputError(describe_fault(error)))
             else:

@@ -16,18 +16,21 @@ from typing import Any
 
 from mcts.workers.shipping import Parcel
 
-_POLL_SECONDS = 0.25
-# Each worker has one core, and all order their sets of strings alike.
-_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+_POLL_SECONDS, _LAST_BREATH_SECONDS = 0.25, 2.0
+_ONE_CORE = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# All workers must order sets of strings alike, whatever started them. Dask sets a seed of its own.
+_ONE_ORDER = {"PYTHONHASHSEED": "0"}
+_SIGNALS_FROM_OUTSIDE = (1, 9, 15)  # HUP, KILL and TERM
 _START = "import sys; sys.path[:] = sys.argv[1:]; from mcts.workers.child import main; main()"
 
 
 class WorkerLost(Exception):
-    """The process died, or was silent for too long and was killed."""
+    """The process died, or was silent for too long and was stopped."""
 
-    def __init__(self, hung: bool, note: Any, exit_code: int) -> None:
+    def __init__(self, hung: bool, exit_code: int, note: Any, remark: str | None) -> None:
         super().__init__("hung" if hung else f"died with exit code {exit_code}")
-        self.hung, self.note = hung, note
+        self.hung, self.note, self.remark = hung, note, remark
+        self.was_killed = not hung and -exit_code in _SIGNALS_FROM_OUTSIDE
 
 
 def _surroundings() -> tuple:
@@ -43,7 +46,7 @@ class Worker:
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=_DEFAULTS | dict(os.environ),
+            env=_ONE_CORE | dict(os.environ) | _ONE_ORDER,
         )
         self._messages: queue.SimpleQueue = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -61,11 +64,11 @@ class Worker:
             self._process.stdin.write(pickle.dumps(request))
             self._process.stdin.flush()
 
-    def call(self, parcel: Parcel, method: str, *arguments: Any) -> Any:
-        """Run `job.method(line, *arguments)` in the process."""
-        self._send(None if parcel.token == self.token else parcel.content, method, arguments)
+    def call(self, parcel: Parcel, method: str, *arguments: Any, reports: Any = None) -> Any:
+        """Run `job.method(line, *arguments)` in the process. What it reports joins `reports`."""
+        self._send(None if parcel.token == self.token else parcel.opened(), method, arguments)
         self.token = parcel.token
-        patience, note, silence = None, None, 0.0
+        patience, note, remark, silence = None, None, None, 0.0
         while True:
             try:
                 kind, content = self._messages.get(timeout=_POLL_SECONDS)
@@ -73,19 +76,24 @@ class Worker:
                 # Counting polls, not clock time, forgives a machine that was suspended.
                 silence += _POLL_SECONDS
                 if patience is not None and silence > patience:
-                    raise WorkerLost(True, note, self.kill()) from None
+                    raise WorkerLost(True, self.kill(), note, remark) from None
                 continue
-            silence = 0.0
+            if kind != "gone":
+                silence, remark = (silence, content) if kind == "remark" else (0.0, None)
             if kind == "expect":
                 patience, note = content
+            elif kind == "report":
+                reports.append(content)
             elif kind == "result":
                 return content
             elif kind == "error":
                 self.token = None
                 raise content
             elif kind == "gone":
-                exit_code = self.kill()
-                raise InterruptedError if self.is_cancelled else WorkerLost(False, note, exit_code)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_LAST_BREATH_SECONDS)  # our kill would hide its own code
+                loss = WorkerLost(False, self.kill(), note, remark)
+                raise InterruptedError if self.is_cancelled else loss
 
     def drop_job(self) -> None:
         self.token = None

@@ -5,13 +5,17 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pandas
 import pytest
 from distributed import Client, LocalCluster
 
 import mcts
-from tests.toys import Faulty, First, Nim, Treadmill
+from mcts.files import locked
+from mcts.workers.places import Cluster, Demand
+from mcts.workers.shipping import Parcel, pack
+from tests.toys import Treadmill, recorded
 
 AGENTS = [
     "uct:iterations=30",
@@ -19,12 +23,6 @@ AGENTS = [
     "uct:iterations=30,playout=mast",
     "random",
 ]
-
-
-def recorded(folder):
-    """The games of a run, without their timings."""
-    lines = (folder / "games.jsonl").read_text().splitlines()
-    return [json.loads(line) | {"seconds": None} for line in lines]
 
 
 def tournament(out, games=6, **options):
@@ -93,49 +91,8 @@ def test_a_killed_run_resumes_to_the_uninterrupted_result(tmp_path):
     assert recorded(out) == recorded(tmp_path / "whole")
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"seed": 2}, "its seed is 1, not 2"),
-        ({"opening_plies": 3}, "opening_plies"),
-        ({"b": "uct:c=2,name=b"}, "the spec of b is random"),
-        ({"game": "kalah:seeds=3"}, "its games are kalah, not"),
-    ],
-)
-def test_other_settings_cannot_resume_a_run(tmp_path, change, message):
-    run = {"game": "kalah", "a": "random", "b": "random:name=b", "seed": 1, "out": tmp_path}
-    mcts.match(**run, games=2)
-    before = contents(tmp_path)
-    with pytest.raises(mcts.InputError, match=message):
-        mcts.match(**run | change, games=4)
-    assert contents(tmp_path) == before
-
-
-def test_edited_rules_cannot_resume_a_run(tmp_path):
-    rules = tmp_path / "rules.py"
-    source = (
-        "from tests.toys import Nim\nRARE = 1000\nclass Mine(Nim):\n"
-        "    def reward(self, state, player):\n"
-        "        return float(player != state[1] or state[0] == RARE)\n"
-    )
-    run = (f"{rules}::Mine", "random", "random")
-    rules.write_text(source)
-    mcts.match(*run, 2, out=tmp_path / "run")
-    rules.write_text(f"# Only a comment is new.\n{source}")
-    assert mcts.match(*run, 4, out=tmp_path / "run").games == 4
-    rules.write_text(source.replace("1000", "1001"))
-    with pytest.raises(mcts.InputError, match="the rules of Mine changed"):
-        mcts.match(*run, 6, out=tmp_path / "run")
-
-
 def test_a_second_process_is_refused(tmp_path, python):
-    from mcts.arena.folder import RunFolder
-
-    with RunFolder(tmp_path / "run").locked():
+    with locked(tmp_path / "run"):
         second = python("-m", "mcts", "match", "kalah", "random", "random", "--out", "run")
     assert second.code == 2 and "another process" in second.err
 
@@ -166,53 +123,6 @@ def test_a_full_disk_damages_nothing(tmp_path, python):
     assert recorded(tmp_path / "run") == recorded(tmp_path / "whole")
 
 
-@pytest.mark.parametrize("reason", ["error", "illegal move", "overtime", "hang", "crash"])
-def test_a_faulty_agent_forfeits_with_its_reason(tmp_path, reason):
-    faulty = Faulty(reason, seconds=0.01 if reason == "overtime" else None)
-    result = mcts.match(Nim(), "random", faulty, games=2, seed=1, timeout=0.5, out=tmp_path)
-    assert (result.wins, list(result.forfeits.values())) == (2, [{reason: 2}])
-    assert [(game["end"], game["forfeit"]) for game in recorded(tmp_path)] == [
-        (reason, 1),
-        (reason, 0),
-    ]
-    assert "FORFEITS" in str(result)
-    if reason == "error":
-        assert "toys.py, line" in recorded(tmp_path)[0]["detail"]
-
-
-class Unlucky:
-    """Its worker dies the first two times that it is asked, as if killed from outside."""
-
-    def __init__(self, folder):
-        self.folder = folder
-
-    def search(self, game, state, seed):
-        deaths = len(list(self.folder.glob("death*")))
-        if deaths < 2:
-            (self.folder / f"death{deaths}").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return game.legal_moves(state)[0]
-
-
-def test_a_worker_lost_by_chance_forfeits_nothing(tmp_path):
-    result = mcts.match(Nim(), Unlucky(tmp_path), "random", games=10, seed=1, workers=1)
-    undisturbed = mcts.match(Nim(), First(), "random", games=10, seed=1, workers=1)
-    assert (result.forfeits, result.wins) == ({}, undisturbed.wins)
-
-
-def test_a_long_search_is_not_taken_for_a_hang():
-    result = mcts.match(
-        "kalah:pits=2,seeds=2",
-        "uct:iterations=6000000",
-        "random",
-        2,
-        timeout=0.3,
-        opening_plies=0,
-        seed=1,
-    )
-    assert result.forfeits == {}
-
-
 def test_games_that_never_end_are_capped_and_reported():
     result = mcts.match(Treadmill(), "random", "random", games=4)
     assert (result.capped_games, result.draws) == (4, 4)
@@ -232,10 +142,20 @@ def test_sprt_stops_early_or_says_undecided():
     assert "undecided" in str(mcts.match("kalah", "random", "random", 20, sprt="0,5", seed=1))
 
 
+WORDS = """
+from tests.toys import Nim
+class Mine(Nim): pass
+class Words(Nim):
+    def legal_moves(self, state): return list(set("abcdefg")) if state[0] else []
+    def play(self, state, move): return super().play(state, 1)
+"""
+
+
 def test_a_cluster_plays_the_same_games_even_if_a_worker_is_killed(tmp_path):
     tournament(tmp_path / "local", 100)
     games = tmp_path / "remote" / "games.jsonl"
-    (tmp_path / "mine.py").write_text("from tests.toys import Nim\nclass Mine(Nim): pass\n")
+    (tmp_path / "mine.py").write_text(WORDS)
+    words = {"game": f"{tmp_path}/mine.py::Words", "a": "random", "b": "random", "seed": 1}
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
@@ -267,8 +187,33 @@ def test_a_cluster_plays_the_same_games_even_if_a_worker_is_killed(tmp_path):
             "seed": 1,
         }
         remote = mcts.compare(**problem, scheduler=cluster.scheduler_address)
+        mcts.match(**words, scheduler=cluster.scheduler_address, out=tmp_path / "words there")
+        with closing(Cluster(cluster.scheduler_address, Demand(2, True), pack(0), None)) as places:
+            assert places.room().total() == 1  # two threads fit one search of two
+        with pytest.raises(mcts.InputError, match=r"runs Python 3\.\d+.* runs 2\.7"):
+            Cluster(cluster.scheduler_address, Demand(1, False), Parcel("", b"", "2.7.18"), None)
     assert recorded(tmp_path / "remote") == recorded(tmp_path / "local")
+    mcts.match(**words, out=tmp_path / "words here")
+    assert recorded(tmp_path / "words there") == recorded(tmp_path / "words here")
     assert remote.results[0].error == mcts.compare(**problem).results[0].error
+
+
+def test_a_killed_scheduler_stops_the_run_with_a_message(tmp_path):
+    file = tmp_path / "scheduler.json"
+    options = ["--host", "127.0.0.1", "--port", "0", "--dashboard-address", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--scheduler-file", file]
+    with subprocess.Popen(
+        [*command, *options, "--no-dashboard"], stderr=subprocess.DEVNULL
+    ) as dask:
+        try:
+            while not (file.exists() and file.read_text().endswith("}")):
+                assert dask.poll() is None
+                time.sleep(0.05)
+            threading.Timer(0.5, dask.kill).start()
+            with pytest.raises(mcts.InputError, match="scheduler"):
+                tournament(tmp_path / "run", scheduler=json.loads(file.read_text())["address"])
+        finally:
+            dask.kill()
 
 
 def test_tune_finds_the_setting_that_matters():

@@ -90,7 +90,7 @@ def test_a_folder_from_elsewhere_runs_no_code(run, tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("run.json", '"format": 1', '"format": 2', "has format 2"),
+        ("run.json", '"format": 2', '"format": 3', "has format 3"),
         ("games.jsonl", '{"number":3,', "{", "line 3"),
     ],
 )

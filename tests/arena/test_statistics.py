@@ -1,28 +1,47 @@
 import collections
-import math
 
 import numpy as np
 import pytest
 
-from mcts.arena.elo import SPRT, elo, expected_score, superiority
-from mcts.arena.reporting import Scoreboard
 from mcts.arena.schedule import Schedule
-from mcts.intervals import bounded_mean, moments
+from mcts.stats.elo import elo, expected_score
+from mcts.stats.intervals import Sample, proportion
+from mcts.stats.sprt import SPRT
+from scripts import simulate_statistics as simulated
+from scripts.simulated_runs import plan, races, scoreboard
 from tests.published import FASTCHESS_ELO, FASTCHESS_SPRT
 
 
-@pytest.mark.parametrize(("sample", "difference", "margin", "percent"), FASTCHESS_ELO)
-def test_elo_matches_fastchess(sample, difference, margin, percent):
-    score, low, high = bounded_mean(*moments(sample))
-    assert 100 * superiority(*moments(sample)) == pytest.approx(percent, abs=0.01)
+@pytest.mark.parametrize(("counts", "difference", "margin", "percent"), FASTCHESS_ELO)
+def test_elo_matches_fastchess(counts, difference, margin, percent):
+    score, low, high = Sample.of(counts).interval()
+    assert 100 * Sample.of(counts).likelihood_above(0.5) == pytest.approx(percent, abs=0.01)
     if difference is not None:
         assert elo(score) == pytest.approx(difference, abs=0.01)
-        assert (elo(high) - elo(low)) / 2 == pytest.approx(margin, rel=0.01)
+        assert (elo(high) - elo(low)) / 2 == pytest.approx(margin, abs=0.01)
 
 
-@pytest.mark.parametrize(("sample", "elo0", "elo1", "ratio"), FASTCHESS_SPRT)
-def test_sprt_matches_fastchess(sample, elo0, elo1, ratio):
-    assert SPRT(elo0, elo1).log_likelihood_ratio(sample) == pytest.approx(ratio, abs=0.01)
+def units(counts):
+    return {(score, 1): count for score, count in counts.items()}
+
+
+@pytest.mark.parametrize(("counts", "elo0", "elo1", "ratio"), FASTCHESS_SPRT)
+def test_sprt_matches_fastchess(counts, elo0, elo1, ratio):
+    assert SPRT(elo0, elo1).log_likelihood_ratio(units(counts)) == pytest.approx(ratio, abs=0.01)
+
+
+def test_a_proportion_has_wilsons_interval():  # Newcombe 1998, Table II
+    assert proportion(81, 263)[1:] == pytest.approx((0.2553, 0.3662), abs=5e-5)
+    assert proportion(0, 20)[1:] == pytest.approx((0, 0.1611), abs=5e-5)
+
+
+@pytest.mark.parametrize("pairs", [1, 2, 5, 30, 1000])
+def test_any_loss_keeps_the_bound_below_100_percent_and_los_agrees_with_it(pairs):
+    for worst in (0, 0.5, 0.75):
+        for count in {1, (pairs + 2) // 3, pairs}:
+            sample = Sample.of({1: pairs - count, worst: count})
+            assert sample.interval().high < 1
+            assert (sample.interval().low > 0.5) == (sample.likelihood_above(0.5) > 0.975)
 
 
 def pair_scores(rng, score, pairs):
@@ -34,10 +53,8 @@ def pair_scores(rng, score, pairs):
 @pytest.mark.parametrize(("score", "pairs"), [(0.5, 10), (0.5, 200), (0.7, 50), (0.97, 50)])
 def test_match_intervals_cover_the_truth(score, pairs):
     rng = np.random.default_rng(1)
-    found = [
-        bounded_mean(*moments(collections.Counter(pair_scores(rng, score, pairs))))
-        for _ in range(2000)
-    ]
+    samples = [collections.Counter(pair_scores(rng, score, pairs).tolist()) for _ in range(2000)]
+    found = [Sample.of(sample).interval() for sample in samples]
     coverage = np.mean([each.low <= score <= each.high for each in found])
     assert 0.935 <= coverage <= (0.965 if pairs > 100 else 1)
 
@@ -49,49 +66,55 @@ def test_sprt_keeps_its_error_rates(truth, wrong):
         sample = collections.Counter()
         for score in pair_scores(rng, expected_score(truth), 2000).tolist():
             sample[score] += 1
-            if (verdict := test.verdict(test.log_likelihood_ratio(sample))) != "undecided":
+            if (verdict := test.verdict(test.log_likelihood_ratio(units(sample)))) != "undecided":
                 break
         verdicts.append(verdict)
     assert "undecided" not in verdicts
     assert 0.015 < verdicts.count(wrong) / 400 < 0.075
 
 
-def scoreboard(kind, agents, games, rewards_of, players=2, sprt=None, repeats=False):
-    settings = {
-        "kind": kind,
-        "seed": 0,
-        "gauntlet": False,
-        "sprt": sprt,
-        "games": [{"name": "game", "players": players}],
-        "agents": [{"name": str(agent)} for agent in range(agents)],
-    }
-    board, nothing = Scoreboard(settings), [0] * players
-    board.take(
-        {
-            "moves": ["a" if repeats else str(fixture.number)],
-            "rewards": rewards_of(fixture),
-            "end": "finished",
-            "forfeit": None,
-        }
-        | dict.fromkeys(("searches", "iterations", "seconds"), nothing)
-        for fixture in map(board.schedule.fixture, range(board.schedule.total(games)))
-    )
-    return board
+@pytest.mark.parametrize("title", ["Graded", "One player", "Three players"])
+def test_sprt_keeps_its_error_rates_in_other_kinds_of_game(title):
+    assert max(simulated.error_rates(title, 100)) < 0.09
 
 
-@pytest.mark.parametrize(("players", "games"), [(2, 120), (3, 90)])
+@pytest.mark.parametrize(("players", "games"), [(2, 400), (3, 240)])
 def test_rating_intervals_cover_the_truth(players, games):
-    rng, truth, covered = np.random.default_rng(1), np.array([150, 30, -60, -120]), []
+    truth, covered = np.array([150, 30, -60, -120]), []
+    rewards = races(10 ** (truth / 400), [1, 0, 0][:players])(np.random.default_rng(1))
+    for _ in range(100):
+        standings = scoreboard(plan(4 if players == 2 else 3, players), games, rewards).result()
+        rows = standings.standings
+        zero = truth[: len(rows)].mean()
+        covered += [row.elo_low <= truth[int(row.agent)] - zero <= row.elo_high for row in rows]
+    assert 0.93 <= np.mean(covered) <= 0.985
 
-    def rewards(fixture):  # Gumbel noise makes each pair's order follow Bradley and Terry
-        return (
-            truth[list(fixture.lineup)] * math.log(10) / 400 + rng.gumbel(size=players)
-        ).tolist()
 
-    for _ in range(150):
-        standings = scoreboard("tournament", 4, games, rewards, players).result().standings
-        covered += [row.elo_low <= truth[int(row.agent)] <= row.elo_high for row in standings]
-    assert 0.93 <= np.mean(covered) <= 0.98
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Match, nine openings in ten drawn",
+        "Match, one player, rare prize",
+        "Match, four players, ranked",
+        "Round robin, deterministic",
+        "Gauntlet against six copies",
+        "Round robin, not zero-sum",
+    ],
+)
+def test_intervals_cover_the_long_run_and_shrink(title):
+    truth = simulated.long_run(title, 20_000)
+    few, many = (simulated.coverage(title, truth, *size) for size in ((40, 100), (400, 5)))
+    assert min(few.elo, few.mean_reward) >= 0.93 and many.margin < few.margin / 2
+
+
+def test_copies_that_play_the_same_games_add_no_certainty():
+    def lead_of_the_first(copies):
+        model = simulated.duels([-80] + [0] * copies, [0] + [1] * copies)
+        board = scoreboard(plan(copies + 1, gauntlet=True), 200, model(np.random.default_rng(1)))
+        first, other = sorted(board.standings().standings, key=lambda row: row.agent)[:2]
+        return first.elo - other.elo, (first.elo_high - first.elo_low) / abs(first.elo)
+
+    assert lead_of_the_first(6) == pytest.approx(lead_of_the_first(1))
 
 
 OUTCOMES = {
@@ -104,28 +127,17 @@ OUTCOMES = {
 @pytest.mark.parametrize("games", [2, 100])
 @pytest.mark.parametrize("outcome", OUTCOMES)
 def test_extreme_results_have_intervals_of_some_width(outcome, games):
-    board = scoreboard("match", 2, games, OUTCOMES[outcome])
-    match = board.result()
+    match = scoreboard(plan(2), games, OUTCOMES[outcome]).result()
     assert match.score_low <= match.score <= match.score_high > match.score_low + 0.05
     assert match.elo_low <= match.elo <= match.elo_high > match.elo_low
-    assert all(
-        row.elo_low + 10 < row.elo < row.elo_high < math.inf for row in board.standings().standings
-    )
 
 
 @pytest.mark.parametrize(
     ("outcome", "verdict"), [("sweep", "H1"), ("swept", "H0"), ("draws", "H0")]
 )
 def test_sprt_decides_extreme_results(outcome, verdict):
-    match = scoreboard("match", 2, 2000, OUTCOMES[outcome], sprt=[0, 10]).result()
+    match = scoreboard(plan(2, sprt=[0, 10]), 2000, OUTCOMES[outcome]).result()
     assert match.sprt["verdict"] == verdict and match.games < 1000
-
-
-def test_one_game_repeated_earns_no_certainty():
-    board = scoreboard("match", 2, 1000, OUTCOMES["sweep"], sprt=[0, 10], repeats=True)
-    match = board.result()
-    assert (match.distinct_games, match.sprt["verdict"]) == (1, "undecided")
-    assert match.score_low < 0.5 and board.standings().standings[0].elo_low < 0
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])

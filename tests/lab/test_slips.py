@@ -142,7 +142,7 @@ class Weighted:
 
 def test_an_agent_with_other_weights_cannot_resume_a_run(tmp_path):
     mcts.match(Nim(), Weighted(np.arange(3)), "random", 2, out=tmp_path, workers=1)
-    with pytest.raises(mcts.InputError, match="the code of Weighted changed"):
+    with pytest.raises(mcts.InputError, match="the data of Weighted changed"):
         mcts.match(Nim(), Weighted(-np.arange(3)), "random", 4, out=tmp_path)
 
 

@@ -7,7 +7,7 @@ let ply = 0;
 function show(wanted) {
   ply = Math.max(0, Math.min(game.moves.length, wanted));
   element("board").textContent = game.boards[ply] ?? "No boards were saved.";
-  const results = game.seats.map((seat, index) => `${seat}: ${game.rewards[index]}`).join(", ");
+  const results = game.seats.map((seat, index) => `${seat}: ${game.own_rewards[index]}`).join(", ");
   const forfeit = game.forfeit === null ? "" : ` ${game.seats[game.forfeit]} forfeits: ${game.detail}`;
   const ending = ply === game.moves.length ? ` Result (${game.end}): ${results}.${forfeit}` : "";
   element("status").textContent = `Move ${ply} of ${game.moves.length}.${ending}`;
@@ -29,7 +29,7 @@ function open(index) {
 }
 
 for (const each of games) {
-  element("game").add(new Option(`${each.number}. ${each.seats.join(" v ")} (${each.rewards.join(" : ")}), ${each.game}`));
+  element("game").add(new Option(`${each.number}. ${each.seats.join(" v ")} (${each.own_rewards.join(" : ")}), ${each.game}`));
 }
 element("game").onchange = (event) => open(event.target.selectedIndex);
 element("first").onclick = () => show(0);

@@ -1,30 +1,17 @@
-"""Elo differences and the sequential test. A sample is a unit's score: count."""
+"""The sequential probability ratio test."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mcts.errors import InputError, require_number
-from mcts.intervals import moments, normal_cdf
+from mcts.stats.elo import expected_score
 
-ELO_PER_LOGIT = 400 / math.log(10)
-_PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
-_UNSEEN = 1e-3  # the count given to a score that has not occurred, as in fastchess
+# How many units ended with each (points, stake). The score is the points' share of the stakes.
+Units = Mapping[tuple[float, float], float]
 
-
-def elo(score: float) -> float:
-    if score in (0, 1):
-        return math.inf if score else -math.inf
-    return ELO_PER_LOGIT * math.log(score / (1 - score))
-
-
-def expected_score(difference: float) -> float:
-    return 1 / (1 + 10 ** (-difference / 400))
-
-
-def superiority(size: float, mean: float, variance: float) -> float:
-    """The likelihood that the true score is above a half."""
-    return normal_cdf((mean - 0.5) * size / math.sqrt(max(size * variance, 0.25)))
+# A pair's score that has not occurred gets a small count, as in fastchess.
+_UNSEEN = {(score, 1.0): 1e-3 for score in (0.0, 0.25, 0.5, 0.75, 1.0)}
 
 
 @dataclass(frozen=True)
@@ -63,8 +50,8 @@ class SPRT:
     def bounds(self) -> tuple[float, float]:
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
-    def log_likelihood_ratio(self, sample: Mapping[float, float]) -> float:
-        counts = dict.fromkeys(_PAIR_SCORES, _UNSEEN) | {s: n for s, n in sample.items() if n}
+    def log_likelihood_ratio(self, units: Units) -> float:
+        counts = _UNSEEN | {unit: count for unit, count in units.items() if count}
         null, alternative = map(expected_score, (self.elo0, self.elo1))
         return _misfit(counts, null) - _misfit(counts, alternative)
 
@@ -73,13 +60,11 @@ class SPRT:
         return "H0" if ratio <= low else "H1" if ratio >= high else "undecided"
 
 
-def _misfit(counts: Mapping[float, float], mean: float) -> float:
-    """The log-likelihood that is lost by the best distribution with this mean."""
-    gaps = [(score - mean, count) for score, count in counts.items()]
+def _misfit(units: Units, score: float) -> float:
+    """The log-likelihood that is lost by the best distribution with this score."""
+    gaps = [(points - score * stake, count) for (points, stake), count in units.items()]
     # That distribution is the sample's, divided by 1 + tilt * gap. Newton's method, kept in bounds.
-    low, high = -1 / (1 - mean), 1 / mean
-    _, observed, variance = moments(counts)
-    tilt = (observed - mean) / (variance + (observed - mean) ** 2)
+    low, high, tilt = -1 / max(gaps)[0], -1 / min(gaps)[0], 0.0
     for _ in range(200):
         if not low < tilt < high:
             tilt = (low + high) / 2

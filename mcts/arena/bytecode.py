@@ -1,0 +1,75 @@
+"""Reads what users' functions do, and which names they change."""
+
+import dis
+from collections.abc import Iterable, Iterator, Sequence
+from types import CodeType
+from typing import Any
+
+_CHANGING_METHODS = ("add", "append", "clear", "discard", "pop", "popitem", "setdefault", "update")
+
+
+def with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from with_nested(constant)
+
+
+def names_in(code: CodeType) -> set[str]:
+    """The globals and attributes that the code mentions."""
+    return {name for part in with_nested(code) for name in part.co_names}
+
+
+def steps_of(code: CodeType) -> list[tuple[str, Any]]:
+    """Each instruction with its operand. Comments, docstrings and line numbers leave no trace."""
+
+    def operand(part: CodeType, step: dis.Instruction) -> Any:
+        value = part.co_consts[step.arg or 0] if step.opname == "KW_NAMES" else step.argval
+        if isinstance(value, frozenset):
+            return sorted(map(repr, value))
+        return None if isinstance(value, CodeType) else value
+
+    parts = with_nested(code)
+    return [(s.opname, operand(part, s)) for part in parts for s in dis.get_instructions(part)]
+
+
+def changed_by(functions: Sequence[CodeType], entries: Iterable[str]) -> set[str]:
+    """What the functions with these names change, with those that they call, bar constructors.
+
+    An attribute is given as `.name`, and a parameter as `function:name`.
+    """
+    called, reached = set(entries), set[CodeType]()
+    while more := {code for code in functions if code.co_name in called} - reached:
+        reached |= more
+        called = called.union(*map(names_in, more)) - {"__init__", "__post_init__"}
+    return {name for code in reached for part in with_nested(code) for name in _changed(part)}
+
+
+def _changed(code: CodeType) -> Iterator[str]:
+    # In `self.memo[key] = value`, the store starts at the same place in the text as `self.memo`.
+    lasting: dict[Any, str] = {}
+    for step in dis.get_instructions(code):
+        place = step.positions and (step.positions.lineno, step.positions.col_offset)
+        if step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
+            yield step.argval
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            lasting[place] = step.argval
+        elif step.opname.startswith("LOAD_FAST"):
+            # Newer Pythons load two names in one step, which has the place of the first.
+            name = step.argval[0] if isinstance(step.argval, tuple) else step.argval
+            if name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+                lasting[place] = f"{code.co_name}:{name}"
+        elif step.opname == "STORE_ATTR" and not _is_argument(lasting.get(place), code):
+            yield f".{step.argval}"
+        elif place not in lasting:
+            continue
+        elif step.opname == "STORE_SUBSCR" or step.argval in _CHANGING_METHODS:
+            yield lasting[place]
+        elif step.opname == "LOAD_ATTR" and not _is_argument(lasting[place], code):
+            lasting[place] = f".{step.argval}"
+
+
+def _is_argument(name: str | None, code: CodeType) -> bool:
+    """Whether this is a local, or a parameter other than a method's first."""
+    is_self = "." in code.co_qualname and name == ":".join((code.co_name, *code.co_varnames[:1]))
+    return name is None or (":" in name and not is_self)

@@ -1,0 +1,103 @@
+"""What the files of a run folder must look like."""
+
+import math
+from collections.abc import Mapping
+from types import FunctionType
+from typing import Any
+
+from mcts.arena.records import CAPPED, FINISHED, Record
+from mcts.errors import InputError
+from mcts.game import MAX_PLAYERS
+from mcts.stats.sprt import SPRT
+
+FORMAT = 2
+
+# A shape is a type, a list of one shape, a dict of shapes by key, or a function that tests a value.
+_NAMED = {"name": str, "spec": str}
+_GAME = _NAMED | {"players": lambda n: n in range(1, MAX_PLAYERS + 1), "opening_plies": int}
+_IDENTITY = {
+    "code": dict,
+    "data": str,
+    "files": [lambda file: isinstance(file, list) and list(map(type, file)) == [int, str]],
+}
+_RECORD = {
+    "game": str,
+    "seats": [str],
+    "end": str,
+    "detail": str | None,
+    "forfeit": int | None,
+    "opening_plies": int,
+    "moves": list,
+}
+
+
+def _is_range(span: Any) -> bool:
+    is_pair = not _flaw(span, [int | float]) and len(span) == 2
+    return is_pair and -math.inf < span[0] < span[1] < math.inf
+
+
+def _is_test(numbers: Any) -> bool:
+    try:
+        return numbers is None or (not _flaw(numbers, [int | float]) and bool(SPRT.of(numbers)))
+    except InputError:
+        return False
+
+
+def flaw_in_settings(settings: dict[str, Any]) -> str | None:
+    is_first = settings["format"] == 1
+    identity = {"code": str | None} if is_first else _IDENTITY
+    shape = {
+        "kind": lambda kind: kind in ("match", "tournament"),
+        "seed": int,
+        "gauntlet": bool,
+        "sprt": _is_test,
+        "games": [_GAME | identity | ({} if is_first else {"reward_range": _is_range})],
+        "agents": [_NAMED | identity],
+        "versions": [{"python": str}],
+    }
+    if flaw := _flaw(settings, shape):
+        return flaw
+    games, agents = ([each["name"] for each in settings[key]] for key in ("games", "agents"))
+    is_duel = settings["kind"] == "match" or settings["sprt"]
+    if not games or len(set(agents)) < max(2, len(agents)) or len(set(games)) < len(games):
+        return "it needs a game and two agents, each with a name of its own"
+    if is_duel and (len(games), len(agents)) != (1, 2):
+        return "a match has one game and two agents"
+    return None if settings["versions"] else "it has no versions"
+
+
+def is_record(record: Record, number: int, players: Mapping[str, int]) -> bool:
+    try:
+        seats = range(players[record["game"]])
+        amounts = [record[key] for key in ("rewards", "searches", "iterations", "seconds")]
+        "".join(record["moves"])  # far quicker than a look at each
+        return (
+            record["number"] == number
+            and not _flaw(record, _RECORD)
+            and all(len(each) == len(seats) for each in (record["seats"], *amounts))
+            and all(0 <= amount < 1e18 for each in amounts for amount in each)
+            and max(record["rewards"]) <= 1
+            and record["forfeit"] in ((None,) if record["end"] in (FINISHED, CAPPED) else seats)
+            and (record["forfeit"] is None or len({*record["seats"]}) > (len(seats) > 1))
+        )
+    except (KeyError, TypeError):
+        return False
+
+
+def are_boards(boards: Any) -> bool:
+    return isinstance(boards, dict) and not _flaw(list(boards.values()), [[str]])
+
+
+def _flaw(value: Any, shape: Any, place: str = "it") -> str | None:
+    if isinstance(shape, dict) and isinstance(value, dict):
+        for key, inner in shape.items():
+            if flaw := _flaw(value[key], inner, key) if key in value else f"{place} lacks {key}":
+                return flaw
+        return None
+    if isinstance(shape, list) and isinstance(value, list):
+        return next(filter(None, (_flaw(item, shape[0], place) for item in value)), None)
+    if isinstance(shape, FunctionType):
+        fits = shape(value)
+    else:
+        fits = not isinstance(shape, dict | list) and isinstance(value, shape)
+    return None if fits else f"{place} cannot be {value!r:.40}"

@@ -1,0 +1,97 @@
+"""One game in progress, with its record."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mcts.agents.base import Decision, Turn
+from mcts.arena.openings import opening
+from mcts.arena.records import CAPPED, FINISHED, Record, forfeited, unfinished_rewards
+from mcts.arena.schedule import Fixture
+from mcts.game import CHANCE, Game, Move, max_plies, move_name, random_move, scaled_rewards
+from mcts.seeds import derive_seed
+
+
+class LiveGame:
+    """It always stands at a real choice, or at its end."""
+
+    def __init__(
+        self, game: Game, fixture: Fixture, seed: int, plies: int, name: str, seats: Sequence[str]
+    ) -> None:
+        self.fixture, self.game = fixture, game
+        # The arena checks moves itself.
+        play = getattr(type(game), "play", None)
+        self._play: Callable[..., Any] = getattr(play, "native_form", None) or _ordinary_play
+        self._max_plies = max_plies(game)
+        self._seed = derive_seed(seed, "game", fixture.number) >> 1
+        self._dice_seed = derive_seed(seed, "chance", fixture.opening)
+        self._dice: random.Random | None = None
+        self.state = game.initial_state()
+        self.history: list[Move] = []
+        self.slots = [0] * len(seats)  # of each seat, in its agent's `Player`
+        self.record: Record = {
+            "number": fixture.number,
+            "game": name,
+            "opening": fixture.opening,
+            "seats": list(seats),
+            "rewards": None,
+            "end": None,
+            "forfeit": None,
+            "detail": None,
+            "searches": [0] * len(seats),
+            "iterations": [0] * len(seats),
+            "seconds": [0.0] * len(seats),
+            "opening_plies": 0,
+            "moves": [],
+        }
+        for move in opening(game, plies, seed, fixture.opening):
+            self._make(move)
+        self.record["opening_plies"] = len(self.history)
+        self._go_to_next_choice()
+
+    def _make(self, move: Move) -> None:
+        self.record["moves"].append(move_name(self.game, self.state, move))
+        self.history.append(move)
+        self.state = self._play(self.game, self.state, move)
+
+    def _go_to_next_choice(self) -> None:
+        """Make the moves of chance and forced moves, up to a real choice or the end."""
+        while True:
+            self.legal = list(self.game.legal_moves(self.state))
+            if not self.legal:
+                self.record.update(rewards=scaled_rewards(self.game, self.state), end=FINISHED)
+                return
+            if len(self.history) >= self._max_plies:
+                rewards = unfinished_rewards(self.record["seats"], None)
+                self.record.update(rewards=rewards, end=CAPPED)
+                return
+            self.seat = self.game.player(self.state)
+            if self.seat == CHANCE:
+                self._dice = self._dice or random.Random(self._dice_seed)
+                self._make(random_move(self.game, self.state, self._dice))
+            elif len(self.legal) == 1:
+                self._make(self.legal[0])
+            else:
+                return
+
+    def turn(self) -> Turn:
+        return Turn(self.slots[self.seat], self.state, self._seed + len(self.history), self.history)
+
+    def accept(self, decision: Decision, seconds: float) -> None:
+        try:
+            move = self.legal[self.legal.index(decision.move)]
+        except Exception:  # a move of the user's class may fail to compare with anything else
+            self.forfeit("illegal move", f"it chose {decision.move!r}")
+            return
+        self.record["searches"][self.seat] += 1
+        self.record["iterations"][self.seat] += int(decision.iterations)
+        self.record["seconds"][self.seat] += seconds
+        self._make(move)
+        self._go_to_next_choice()
+
+    def forfeit(self, reason: str, detail: str) -> None:
+        self.record = forfeited(self.record, self.seat, reason, detail)
+
+
+def _ordinary_play(game: Game, state: Any, move: Move) -> Any:
+    return game.play(state, move)

@@ -1,0 +1,72 @@
+"""Opens a run folder for more games, if they would belong with those that it holds."""
+
+import importlib.metadata
+import platform
+from collections.abc import Sequence
+from typing import Any
+
+from mcts.arena import format1
+from mcts.arena.folder import RunFolder
+from mcts.arena.identity import Identity, behaviour_digest, identities, python_series
+from mcts.errors import InputError
+from mcts.game import Game
+
+
+class _Changed(Exception):
+    pass
+
+
+def open_run(
+    folder: RunFolder, settings: dict[str, Any], games: Sequence[Game], agents: Sequence[Any]
+) -> None:
+    """Complete `settings`, check them against the folder's, and store them."""
+    entries, found = settings["games"] + settings["agents"], identities(games, agents)
+    for entry, identity in zip(entries, found):
+        entry.update(identity.entry())
+    for entry, game in zip(settings["games"], games):
+        entry["behaviour"] = behaviour_digest(game)
+    tools = {name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")}
+    settings["versions"] = [tools | {"python": platform.python_version()}]
+    if folder.has_games():
+        stored = folder.settings()
+        try:
+            _require_same_plan(stored, settings)
+            things = zip(stored["games"] + stored["agents"], entries, found, [*games, *agents])
+            for old, new, identity, thing in things:
+                _carry_over(stored, old, new, identity, thing)
+        except _Changed as change:
+            raise InputError(
+                f"cannot resume {folder.path}: {change}. Undo that, or choose another folder."
+            ) from None
+        newer = [each for each in settings["versions"] if each not in stored["versions"]]
+        settings["versions"] = stored["versions"] + newer
+    folder.save_settings(settings)
+
+
+def _require_same_plan(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
+    for key in ("kind", "seed", "gauntlet", "sprt"):
+        if stored[key] != wanted[key]:
+            raise _Changed(f"its {key} is {stored[key]}, not {wanted[key]}")
+    for group in ("games", "agents"):
+        before, now = ([each["name"] for each in side[group]] for side in (stored, wanted))
+        if before != now:
+            raise _Changed(f"its {group} are {', '.join(before)}, not {', '.join(now)}")
+        for old, new in zip(stored[group], wanted[group]):
+            for key in ("spec", "opening_plies", "players", "reward_range"):
+                if key in old and old[key] != new.get(key):
+                    raise _Changed(f"the {key} of {old['name']} is {old[key]}, not {new.get(key)}")
+
+
+def _carry_over(
+    stored: dict[str, Any], old: dict[str, Any], new: dict[str, Any], identity: Identity, thing: Any
+) -> None:
+    if stored["format"] == 1:
+        is_comparable = python_series(stored["versions"][0]["python"]) == python_series()
+        change = "code" if is_comparable and old["code"] != format1.code_digest(thing) else None
+    else:
+        change = identity.change_from(old)
+        new.update(code=old["code"] | new["code"], files=old["files"])
+    if "behaviour" in new and (change or old.get("behaviour") != new["behaviour"]):
+        change = "rules"
+    if change:
+        raise _Changed(f"the {change} of {old['name']} changed since it began")

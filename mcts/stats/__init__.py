@@ -1,0 +1,1 @@
+"""Intervals, Elo, the sequential test and ratings. They know nothing of games."""
