@@ -60,7 +60,7 @@ class Earnings:
         totals = [rewards[:, :, is_seated].sum(axis=2) for is_seated in self._is_seated]
         self._totals = np.nan_to_num(np.stack(totals, axis=2), copy=False)
         self.earned = self._by_agent(self._totals)
-        self.seats = self._by_agent(self._is_played[:, :, None] * self._seats)
+        self.seats = self._by_agent(self._is_played[:, :, None]) * self._seats
 
     def _by_agent(self, by_member: np.ndarray) -> np.ndarray:
         values = np.broadcast_to(by_member, self._totals.shape).reshape(-1, self._members.size)

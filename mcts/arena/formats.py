@@ -1,5 +1,6 @@
 """What the files of a run folder must look like."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from types import FunctionType
@@ -20,15 +21,8 @@ _IDENTITY = {
     "data": str,
     "files": [lambda file: isinstance(file, list) and list(map(type, file)) == [int, str]],
 }
-_RECORD = {
-    "game": str,
-    "seats": [str],
-    "end": str,
-    "detail": str | None,
-    "forfeit": int | None,
-    "opening_plies": int,
-    "moves": list,
-}
+_RECORD_KEYS = ("seats", "end", "detail", "forfeit", "opening_plies", "moves")
+_RECORD_TYPES = (list, str, str | None, int | None, int, list)
 
 
 def _is_range(span: Any) -> bool:
@@ -67,20 +61,23 @@ def flaw_in_settings(settings: dict[str, Any]) -> str | None:
 
 
 def is_record(record: Record, number: int, players: Mapping[str, int]) -> bool:
+    """Written for speed, since a folder may hold millions."""
     try:
-        seats = range(players[record["game"]])
-        amounts = [record[key] for key in ("rewards", "searches", "iterations", "seconds")]
-        "".join(record["moves"])  # far quicker than a look at each
+        seats, names, forfeit = players[record["game"]], record["seats"], record["forfeit"]
+        amounts = record["rewards"], record["searches"], record["iterations"], record["seconds"]
+        numbers = list(itertools.chain(*amounts))
+        "".join(record["moves"] + names)  # fails unless all are text
         return (
             record["number"] == number
-            and not _flaw(record, _RECORD)
-            and all(len(each) == len(seats) for each in (record["seats"], *amounts))
-            and all(0 <= amount < 1e18 for each in amounts for amount in each)
+            and all(map(isinstance, map(record.__getitem__, _RECORD_KEYS), _RECORD_TYPES))
+            and {len(names), *map(len, amounts)} == {seats}
+            and min(numbers) >= 0
+            and sum(numbers) < 1e18
             and max(record["rewards"]) <= 1
-            and record["forfeit"] in ((None,) if record["end"] in (FINISHED, CAPPED) else seats)
-            and (record["forfeit"] is None or len({*record["seats"]}) > (len(seats) > 1))
+            and (forfeit is None) == (record["end"] in (FINISHED, CAPPED))
+            and (forfeit is None or (0 <= forfeit < seats and len({*names}) >= min(seats, 2)))
         )
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, OverflowError):
         return False
 
 

@@ -25,6 +25,8 @@ class Contests(NamedTuple):
         """One column for each pair, however many the parts have for it."""
         firsts, seconds, points, stakes = zip(*parts)
         pairs = np.stack([np.concatenate(firsts), np.concatenate(seconds)])
+        if len(parts) == 1 and len(set(zip(*pairs.tolist()))) == pairs.shape[1]:
+            return parts[0]
         pairs, columns = np.unique(pairs, axis=1, return_inverse=True)
         sums = (
             summed(np.hstack(_padded(each)), columns.ravel(), pairs.shape[1])
@@ -33,7 +35,7 @@ class Contests(NamedTuple):
         return Contests(pairs[0], pairs[1], *sums)
 
     def only(self, wanted: np.ndarray) -> "Contests":
-        return Contests(*(each[..., wanted] for each in self))
+        return self if wanted.all() else Contests(*(each[..., wanted] for each in self))
 
     def by_agent(self, firsts: np.ndarray, seconds: np.ndarray, agents: int) -> np.ndarray:
         """Each agent's sum, on each opening, of an amount for either side of its pairs."""
@@ -56,4 +58,4 @@ def summed_tables(tables: Sequence[np.ndarray]) -> np.ndarray:
 def _padded(tables: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Games may have reached different numbers of openings. The rows that one lacks are zero."""
     rows = max(map(len, tables))
-    return [np.pad(table, ((0, rows - len(table)), (0, 0))) for table in tables]
+    return [t if len(t) == rows else np.pad(t, ((0, rows - len(t)), (0, 0))) for t in tables]
