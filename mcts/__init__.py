@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from mcts.compile.memory import table
     from mcts.errors import InputError
     from mcts.exact.solving import Solution, solve
-    from mcts.game import CHANCE, Game, checked, position_after
+    from mcts.game import CHANCE, Game, checked
+    from mcts.game.notation import position_after
     from mcts.interrupts import Interrupted
     from mcts.lab.analysing import analyse
     from mcts.lab.checking import check

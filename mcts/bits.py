@@ -16,7 +16,7 @@ _MASK = 2**64 - 1
 
 def word(value: int) -> int:
     """The signed word with the same low 64 bits. For constants, outside compiled code."""
-    return ((value + 2**63) & _MASK) - 2**63
+    return ((int(value) + 2**63) & _MASK) - 2**63
 
 
 EACH_BYTE = 0x0101010101010101
@@ -27,7 +27,7 @@ _MIX_1, _MIX_2 = word(0xBF58476D1CE4E5B9), word(0x94D049BB133111EB)
 
 @primitive
 def wrapping_add(left: int, right: int) -> int:
-    return ((left + right + 2**63) & _MASK) - 2**63
+    return ((int(left) + int(right) + 2**63) & _MASK) - 2**63
 
 
 @primitive
@@ -38,24 +38,25 @@ def wrapping_multiply(left: int, right: int) -> int:
 @primitive
 def shift_left(value: int, count: int) -> int:
     """Shift by `count` modulo 64."""
-    return (((value << (count & 63)) + 2**63) & _MASK) - 2**63
+    return (((int(value) << (int(count) & 63)) + 2**63) & _MASK) - 2**63
 
 
 @primitive
 def shift_right(value: int, count: int) -> int:
     """Shift by `count` modulo 64, filling with zeros."""
-    return (value & _MASK) >> (count & 63) if count & 63 else value
+    return (int(value) & _MASK) >> (int(count) & 63) if count & 63 else word(value)
 
 
 @primitive
 def popcount(value: int) -> int:
-    return (value & _MASK).bit_count()
+    return (int(value) & _MASK).bit_count()
 
 
 @primitive
 def lowest_bit(value: int) -> int:
     """The position of the lowest set bit, or 64 if there is none."""
-    return (value & -value).bit_length() - 1 if value else 64
+    value = int(value) | 1 << 64
+    return (value & -value).bit_length() - 1
 
 
 def without_lowest_bit(value: int) -> int:
@@ -65,6 +66,7 @@ def without_lowest_bit(value: int) -> int:
 @primitive
 def nth_bit(value: int, rank: int) -> int:
     """The position of the set bit that has `rank` set bits below it. There must be one."""
+    value = int(value)
     for _ in range(rank):
         value &= value - 1
     return lowest_bit(value)
@@ -78,7 +80,7 @@ def has_fast_nth_bit() -> bool:
 
 @primitive
 def float_from_bits(value: int) -> float:
-    return float(np.int64(value).view(np.float64))
+    return float(np.int64(word(value)).view(np.float64))
 
 
 @primitive
@@ -113,7 +115,7 @@ def mix_in(total: int, value: int) -> int:
 def mix_in_items(total: int, items: Any) -> int:
     for item in items:
         total = mix_in(total, digest(item))
-    return total
+    return mix_in(total, -1)  # marks the end, so that ([1], [2, 3]) is not ([1, 2], [3])
 
 
 def mix_in_array(total: int, array: np.ndarray) -> int:

@@ -38,7 +38,7 @@ class _BitMoves(NamedTuple):
 @compiles_as(lambda mask, start=0: _BitMoves(mask, start))
 def bit_moves(mask: int, start: int = 0) -> list[int]:
     """The moves `start + i` for each set bit i of a word."""
-    mask &= 2**64 - 1
+    mask = int(mask) & 2**64 - 1
     moves = []
     while mask:
         moves.append(start + (mask & -mask).bit_length() - 1)
@@ -103,4 +103,4 @@ def _ranked_byte(running_counts: int, rank: int) -> int:
 @compiles_as(lambda flags: _ByteMoves(flags))
 def byte_moves(flags: int) -> list[int]:
     """The moves i, from 0 to 7, for which byte i of a word is 1. Other bytes must be 0."""
-    return [move for move, flag in enumerate(flags.to_bytes(8, "little")) if flag]
+    return [move for move, flag in enumerate(int(flags).to_bytes(8, "little")) if flag]

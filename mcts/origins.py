@@ -1,6 +1,7 @@
 """Tells whose code a file holds: ours, an installed library's, or the user's."""
 
 import functools
+import inspect
 import sys
 import sysconfig
 import traceback
@@ -46,20 +47,35 @@ def is_our_package(definition: Any) -> bool:
     return package_of(definition) in ("mcts", "games")
 
 
+def as_written(thing: Any) -> Any:
+    """The user's own object, if this is our adapter of it."""
+    return getattr(thing, "adapted_game", thing) if is_our_package(type(thing)) else thing
+
+
 def is_built_in(thing: object) -> bool:
     """Whether an object's class comes with this package."""
-    return is_our_package(type(thing))
+    return is_our_package(type(as_written(thing)))
 
 
 def users_parts(thing: object) -> list[object]:
     """The objects and functions in a game or agent that do not come with this package."""
     if not is_built_in(thing):
-        return [thing]
+        return [as_written(thing)]
     values = [
         value for name, value in getattr(thing, "__dict__", {}).items() if not name.startswith("_")
     ]
     parts = [v for v in values if callable(v) or hasattr(v, "choose") or hasattr(v, "search")]
     return [found for part in parts for found in users_parts(part)]
+
+
+def users_modules() -> list[ModuleType]:
+    found = []
+    for name, module in list(sys.modules.items()):
+        space = getattr(module, "__dict__", {})
+        file = str(space.get("__file__"))
+        if space.get("__name__") == name and file.endswith(".py") and is_users(file):
+            found.append(module)
+    return found
 
 
 def describe_fault(error: BaseException) -> str:
@@ -70,6 +86,12 @@ def describe_fault(error: BaseException) -> str:
     ]
     kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
     return f"{places[-1] if places else ''}{kind}{error}"
+
+
+def place_of(function: Any) -> str:
+    """The start of a message about a function: its file and line, if it has them."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
 
 
 def is_users_fault(error: BaseException) -> bool:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from mcts.errors import InputError
 from mcts.files import read_text
-from mcts.game import Game, Move, State, move_name, moves_named, require_choice
+from mcts.game import Game, Move, State, move_name, require_choice
+from mcts.game.notation import moves_named
 from mcts.spreadsheets import (
     ROW_LABEL,
     Row,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts.bits import mix_in, shift_right, wrapping_add, wrapping_multiply
-from mcts.compile.marks import compiled, outlined
+from mcts.compile.marks import careful_for_users, compiled, outlined
 from mcts.compile.memory import record, zeros
 from mcts.maths import smaller
 
@@ -65,6 +65,7 @@ class Rng(NamedTuple):
         """A whole number from 0 to count - 1."""
         return shift_right(self.bits() * (count & 0x7FFFFFFF), 32)
 
+    @careful_for_users
     def choice(self, items: Any) -> Any:
         return items[self.below(len(items))]
 

@@ -12,7 +12,7 @@ from types import CodeType, FrameType
 
 from mcts.errors import InputError
 from mcts.game import METHODS, OPTIONAL_METHODS, Game
-from mcts.origins import describe_fault, is_built_in
+from mcts.origins import as_written, describe_fault, is_built_in
 
 DEFAULT_TIMEOUT = 30.0
 _POLL_SECONDS = 0.1
@@ -23,15 +23,22 @@ class Stalled(InputError):
         return "the rules hang here"
 
 
-def rules_codes(games: Sequence[Game]) -> set[CodeType | None]:
-    methods = [getattr(game, name, None) for game in games for name in METHODS + OPTIONAL_METHODS]
-    return {getattr(inspect.unwrap(method), "__code__", None) for method in methods if method}
+def rules_codes(games: Sequence[Game]) -> set[tuple[str, str]]:
+    """Each method's file and name, which the frames of compiled code's errors have too."""
+    names = METHODS + OPTIONAL_METHODS
+    methods = [getattr(as_written(game), name, None) for game in games for name in names]
+    codes = [getattr(inspect.unwrap(method), "__code__", None) for method in methods if method]
+    return {code_name(code) for code in codes if code}
+
+
+def code_name(code: CodeType) -> tuple[str, str]:
+    return code.co_filename, code.co_qualname
 
 
 def rules_frame(frames: Iterable[FrameType], games: Sequence[Game]) -> FrameType | None:
     """The first of these frames that is a call of one of the games' methods."""
     codes = rules_codes(games)
-    return next((frame for frame in frames if frame.f_code in codes), None)
+    return next((frame for frame in frames if code_name(frame.f_code) in codes), None)
 
 
 @contextlib.contextmanager

@@ -33,7 +33,10 @@ def scoreboard(settings: dict, games: int, rewards: Rewards, most: int = 10**9) 
     idle = dict.fromkeys(("searches", "iterations", "seconds"), (0, 0, 0, 0))
     record = {"moves": ["a"], "end": "finished", "forfeit": None} | idle
     fixtures = map(board.schedule.fixture, range(min(most, board.schedule.total(games))))
-    board.take(record | {"rewards": rewards(fixture)} for fixture in fixtures)
+    board.take(
+        record | {"rewards": rewards(fixture), "seats": list(map(str, fixture.lineup))}
+        for fixture in fixtures
+    )
     return board
 
 

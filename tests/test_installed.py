@@ -36,6 +36,20 @@ def test_a_script_needs_no_main_guard(tmp_path, python):
     assert python("script.py").out == "once\nCareful:iterations=100 0 2\n"
 
 
+def test_an_agent_may_unpickle_a_model_of_the_scripts_own_class(tmp_path, python):
+    agent = """
+import pickle, mcts
+class Model: take = 1
+class Agent:
+    def start_up(self, game): self.model = pickle.loads(SAVED)
+    def search(self, game, state, seed): return self.model.take
+SAVED = pickle.dumps(Model())
+print(mcts.match(Nim(), Agent(), "random", 2).forfeits)
+"""
+    (tmp_path / "script.py").write_text(NIM + agent)
+    assert python("script.py").out == "{}\n"
+
+
 def test_a_notebook_may_redefine_its_classes(tmp_path):
     prize = (
         "@mcts.compiled\nclass Prize(NamedTuple):\n"

@@ -10,11 +10,10 @@ from mcts.agents.recycling import Recycler
 from mcts.errors import InputError, require_int, require_number, require_positive
 from mcts.exact.depth_first import NOT_A_DUEL
 from mcts.exact.engine import DUEL, Engine, Interrupted
-from mcts.game import Game, Move, State, max_plies, player_count, require_choice
-from mcts.lab.checking import meets_chance, quick_check
+from mcts.game import Game, State, max_plies, player_count, require_choice
+from mcts.lab.checking import habits_of, ready_game
 from mcts.result import MoveResult, SearchResult
 from mcts.seeds import resolve_seed
-from mcts.specs.loading import load_game
 
 DEFAULT_NODES = 10_000
 _engines: Recycler[Engine] = Recycler()
@@ -42,7 +41,7 @@ class AlphaBeta(Agent):
 
     def check(self, game: Game) -> None:
         name = type(game).__name__
-        if meets_chance(game):
+        if habits_of(ready_game(game)).has_chance:
             raise InputError(f"alphabeta needs a game without chance, and {name} has chance")
         if player_count(game) > 2:
             raise InputError(f"alphabeta needs at most two players, and {name} has more")
@@ -50,16 +49,16 @@ class AlphaBeta(Agent):
     def _engine(self, game: Game) -> Engine:
         if engine := _engines.take(self, game):
             return engine
-        quick_check(game)
         self.check(game)
         return Engine(game, DUEL, self.memory)
 
     def player(self, game: Game, slots: int = 1) -> Player:
+        game = ready_game(game)
         _engines.keep(self, game, self._engine(game))
         return Player(self, game)
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        game = load_game(game) if isinstance(game, str) else game
+        game = ready_game(game)
         legal, seed = list(require_choice(game, state)), resolve_seed(seed)
         engine, started = self._engine(game), time.perf_counter()
         engine.forget()
@@ -67,12 +66,14 @@ class AlphaBeta(Agent):
         engine.node_limit = self.iterations or (
             math.inf if self.seconds or self.depth else DEFAULT_NODES
         )
-        order = random.Random(seed).sample(legal, len(legal))
-        value, is_proven = self._deepen(engine, game, state, order)
-        result = SearchResult(order[0], value, engine.nodes, proven=is_proven, line=order[:1])
+        order = random.Random(seed).sample(range(len(legal)), len(legal))
+        after = [game.play(state, move) for move in legal]
+        value, is_proven = self._deepen(engine, game, game.player(state), after, order)
+        best = legal[order[0]]
+        result = SearchResult(best, value, engine.nodes, proven=is_proven, line=[best])
         # Alpha-beta only bounds the values of the other moves.
         result.moves = [
-            MoveResult(move, 0, value, is_proven) if move == order[0] else MoveResult(move, 0, None)
+            MoveResult(move, 0, value, is_proven) if move is best else MoveResult(move, 0, None)
             for move in legal
         ]
         result.seconds, result.seed = time.perf_counter() - started, seed
@@ -81,11 +82,10 @@ class AlphaBeta(Agent):
         return result
 
     def _deepen(
-        self, engine: Engine, game: Game, state: State, order: list[Move]
+        self, engine: Engine, game: Game, player: int, after: list[State], order: list[int]
     ) -> tuple[float | None, bool]:
-        """Keep the best move so far at the front of `order`; returns its value, and if proven."""
-        player, value = game.player(state), None
-        after = {move: game.play(state, move) for move in order}
+        """Keep the best move's rank at the front of `order`; returns its value, and if proven."""
+        value = None
         for depth in range(min(self.depth or 10**6, max_plies(game))):
             best, is_guess = -1.0, False
             for move in list(order):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from mcts.errors import InputError, require_int
 from mcts.game import Game, Move, State
-from mcts.origins import users_parts
+from mcts.origins import as_written, users_parts
 from mcts.result import SearchResult
 from mcts.snapshots import has_changed, snapshot
 
@@ -42,7 +42,9 @@ class Agent:
         """`search`, for callers that also know the moves so far."""
         if not self.has_users_code:
             return self.search(game, turn.state, turn.seed)
-        before, result = snapshot(turn.state), self.search(game, turn.state, turn.seed)
+        before, result = snapshot(turn.state), self.search(as_written(game), turn.state, turn.seed)
+        if not isinstance(result, SearchResult):
+            raise InputError(f"an Agent's search() must return a SearchResult, not {result!r:.60}")
         if has_changed(before, snapshot(turn.state)):
             raise InputError("the agent changed the state that it was given; it must change a copy")
         require_int("the iterations in the agent's result", result.iterations, 0)

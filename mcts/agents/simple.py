@@ -5,6 +5,7 @@ from typing import Any
 
 from mcts.agents.base import Agent
 from mcts.game import Game, State, require_choice
+from mcts.origins import as_written
 from mcts.result import SearchResult
 from mcts.seeds import derive_seed, resolve_seed
 
@@ -14,6 +15,9 @@ class RandomAgent(Agent):
     """Plays a uniformly random legal move."""
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        from mcts.lab.checking import ready_game
+
+        game = ready_game(game)
         moves, seed = require_choice(game, state), resolve_seed(seed)
         return SearchResult(
             moves[derive_seed(seed) % len(moves)], seed=seed, game=game, state=state
@@ -28,6 +32,7 @@ class UserAgent(Agent):
     _started: list[Game] = field(default_factory=list, init=False, repr=False, compare=False)
 
     def start_up(self, game: Game) -> None:
+        game = as_written(game)
         if hasattr(self.agent, "start_up") and not any(game is each for each in self._started):
             self.agent.start_up(game)
             self._started.append(game)
@@ -35,7 +40,7 @@ class UserAgent(Agent):
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         seed = resolve_seed(seed)
         self.start_up(game)
-        answer = self.agent.search(game, state, seed=seed)
+        answer = self.agent.search(as_written(game), state, seed=seed)
         result = answer if isinstance(answer, SearchResult) else SearchResult(answer)
         result.seed, result.game, result.state = seed, game, state
         return result

@@ -10,14 +10,14 @@ from mcts.compile.marks import is_compiled
 from mcts.compile.memory import LANES
 from mcts.errors import InputError, require_int, require_number, require_positive, unknown
 from mcts.game import Game, State, player_count, require_choice
-from mcts.lab.checking import quick_check
+from mcts.lab.checking import ready_game
 from mcts.result import SearchResult
 from mcts.search.anytime import AnytimeSearch
 from mcts.search.assembly import prepared, trees_that_fit
 from mcts.search.searcher import Searcher
 from mcts.search.tree import MAX_VISITS
 from mcts.seeds import resolve_seed
-from mcts.specs.loading import load_game, load_part
+from mcts.specs.loading import load_part
 from mcts.specs.registry import FINAL, PLAYOUT, POLICY
 
 DEFAULT_ITERATIONS = 1000
@@ -133,6 +133,7 @@ class MCTS(Agent):
         return load_part(FINAL, default)
 
     def check(self, game: Game) -> None:
+        game = ready_game(game)
         self.check_parts(game)
         if hasattr(self.policy, "check_budget") and (budget := self.iteration_budget()):
             self.check_budget(len(game.legal_moves(game.initial_state())), budget)
@@ -175,7 +176,7 @@ class MCTS(Agent):
 
         Searches advance in step where that is faster, or if `in_step` asks for it.
         """
-        quick_check(game)
+        game = ready_game(game)
         self.check_parts(game)
         useful = (
             LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
@@ -186,7 +187,7 @@ class MCTS(Agent):
         return Searcher(self, game, slots, width, most, extra)
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        searcher = _searchers.take(self, game) or self.player(load_game(game))
+        searcher = _searchers.take(self, game) or self.player(ready_game(game))
         moves, seed = require_choice(searcher.game, state), resolve_seed(seed)
         started = time.perf_counter()
         searcher.new_game(0)
@@ -200,4 +201,4 @@ class MCTS(Agent):
 
     def start(self, game: Game, state: State, seed: int | None = None) -> AnytimeSearch:
         """A search that can be run, paused, read and continued."""
-        return AnytimeSearch(self.searcher(load_game(game), 1, None), state, seed)
+        return AnytimeSearch(self.searcher(game, 1, None), state, seed)

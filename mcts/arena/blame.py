@@ -10,87 +10,107 @@ from types import FrameType
 from typing import Any
 
 from mcts.agents.tree_search import MCTS
-from mcts.errors import InputError, RulesError
-from mcts.game import Game, Move, State, is_over, player_count
+from mcts.errors import InputError
+from mcts.game import Game, State, is_over, player_count
+from mcts.game.hashing import hash_of
+from mcts.game.moves import rank_of
 from mcts.origins import is_built_in, is_ours
-from mcts.stalls import rules_codes, rules_frame
+from mcts.stalls import code_name, rules_codes, rules_frame
 
 # A search with none of the user's code but the rules. If it fails too, they are at fault.
 TRIAL = MCTS(seconds=0.5)
 _TRACE_SECONDS = 10.0
+_RECURSION = 100  # frames
 
 
-def is_rules_fault(error: BaseException, game: Game, state: State) -> bool:
-    """Whether an error in an agent's search of `state` surely came from the rules."""
-    if isinstance(error, RulesError):
-        return True
-    call = None if is_built_in(game) else rules_frame(_frames(error), [game])
-    return call is not None and is_fair_call(call, game, state)
+def failed_call(error: BaseException, game: Game) -> FrameType | None:
+    """The call of the user's rules that an error came out of."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    call = None if is_built_in(game) else rules_frame(frames, [game])
+    # An agent that recurses without end may just happen to run out of stack in the rules.
+    if call and isinstance(error, RecursionError) and frames.index(call) > _RECURSION:
+        return None
+    return call
 
 
-def may_be_rules_fault(error: BaseException, game: Game) -> bool:
-    """Whether it came from the user's rules, or from compiled code, which leaves no frames."""
-    frames = _frames(error)
-    is_native = is_ours(frames[-1].f_code.co_filename) and not isinstance(error, InputError)
-    return not is_built_in(game) and (is_native or rules_frame(frames, [game]) is not None)
+def is_from_us(call: FrameType) -> bool:
+    """Our search gives the rules only real states and legal moves."""
+    return call.f_back is not None and is_ours(call.f_back.f_code.co_filename)
 
 
-def _frames(error: BaseException) -> list[FrameType]:
-    return [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-
-
-def is_fair_call(call: FrameType, game: Game, sample: State) -> bool:
-    """Whether the rules were given what they must be able to take. `sample` is a real state."""
-    if call.f_back and is_ours(call.f_back.f_code.co_filename):
-        return True
+def looks_fair(call: FrameType, game: Game, is_real: Callable[[State], bool]) -> bool:
+    """Whether the rules were given what they must be able to take."""
     with contextlib.suppress(Exception):
         names, _, _, values = inspect.getargvalues(call)
         _, state, *rest = (values[name] for name in names)
-        is_alike = not isinstance(sample, tuple) or len(state) == len(sample)
-        return type(state) is type(sample) and is_alike and _is_allowed(call, game, state, rest)
+        if not is_real(state):
+            return False
+        match call.f_code.co_name:
+            case "play" | "probability" | "move_name":
+                return rank_of(rest[0], list(game.legal_moves(state))) is not None
+            case "reward" | "score":
+                return is_over(game, state) and _is_player(game, rest[0])
+            case "heuristic" | "score_bounds" | "banked":
+                return not is_over(game, state) and _is_player(game, rest[0])
+            case "player":
+                return not is_over(game, state)
+        return True
     return False
 
 
-def _is_allowed(call: FrameType, game: Game, state: State, rest: list[Move]) -> bool:
-    match call.f_code.co_name:
-        case "legal_moves":
-            return True
-        case "play":
-            return rest[0] in list(game.legal_moves(state))
-        case "reward":
-            return is_over(game, state) and rest[0] in range(player_count(game))
-        case "player":
-            return not is_over(game, state)
-    return False
-
-
-@contextlib.contextmanager
-def tracing(game: Game, sample: State, tell: Callable[[str | None], None]) -> Iterator[None]:
-    """Tell of each fair call of the rules as it starts, and None as it ends, for a few seconds."""
-    deadline, running = time.monotonic() + _TRACE_SECONDS, None
-    codes = rules_codes([game])
-
-    def on_event(frame: FrameType, event: str, _: Any) -> None:
-        nonlocal running
-        if event == "call" and running is None and frame.f_code in codes:
-            if time.monotonic() > deadline:
-                raise _Enough
-            running = frame
-            tell(place_of(frame) if is_fair_call(frame, game, sample) else None)
-        elif event == "return" and frame is running:
-            running = None
-            tell(None)
-
-    sys.setprofile(on_event)
-    try:
-        with contextlib.suppress(_Enough, Exception, SystemExit):
-            yield
-    finally:
-        sys.setprofile(None)
+def _is_player(game: Game, player: Any) -> bool:
+    return player in getattr(game, "seat_names", range(player_count(game)))
 
 
 def place_of(call: FrameType) -> str:
     return f"{call.f_code.co_filename}, line {call.f_lineno}: {call.f_code.co_name}()"
+
+
+class Trace:
+    """Follows an agent's calls of the rules, and which states come by legal moves from a real one.
+
+    `tell` is given the place of each fair call as it starts, and None as it ends.
+    """
+
+    def __init__(self, game: Game, state: State, tell: Callable[[str | None], Any]) -> None:
+        self._game, self._tell, self._codes = game, tell, rules_codes([game])
+        self._real = {_identity(state), _identity(game.initial_state())}
+        self._running: FrameType | None = None
+        self.is_last_fair = self.has_failed = False
+
+    @contextlib.contextmanager
+    def following(self) -> Iterator[None]:
+        """For a few seconds at most. Errors are swallowed; those of the rules are noted."""
+        self._deadline = time.monotonic() + _TRACE_SECONDS
+        sys.setprofile(self._on_event)
+        try:
+            yield
+        except (Exception, SystemExit, _Enough) as error:
+            sys.setprofile(None)
+            is_real = not isinstance(error, _Enough)
+            self.has_failed = is_real and failed_call(error, self._game) is not None
+        finally:
+            sys.setprofile(None)
+
+    def _on_event(self, frame: FrameType, event: str, result: Any) -> None:
+        if event == "call" and self._running is None and code_name(frame.f_code) in self._codes:
+            if time.monotonic() > self._deadline:
+                raise _Enough
+            self._running = frame
+            self.is_last_fair = looks_fair(frame, self._game, lambda s: _identity(s) in self._real)
+            self._tell(place_of(frame) if self.is_last_fair else None)
+        elif event == "return" and frame is self._running:
+            if self.is_last_fair and frame.f_code.co_name == "play":
+                self._real.add(_identity(result))
+            self._running = None
+            self._tell(None)
+
+
+def _identity(state: State) -> int:
+    try:
+        return hash_of(state)
+    except InputError:
+        return id(state)
 
 
 class _Enough(BaseException):

@@ -12,15 +12,15 @@ import pickle
 import random
 import sys
 from collections.abc import Collection, Iterable
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from mcts.arena.bytecode import names_in, steps_of, with_nested
+from mcts.compile.bytecode import globals_in, names_in, steps_of
 from mcts.errors import InputError
-from mcts.origins import is_built_in, is_our_package, is_users, package_of, users_parts
+from mcts.origins import as_written, is_built_in, is_our_package, is_users, package_of, users_parts
 from mcts.specs.loading import spec_of
 
 _ATOMS = (type(None), bool, int, float, complex, bytes, range, slice, np.generic, np.dtype)
@@ -33,10 +33,15 @@ _ONLY_FOR_SHOW = ("render", "__repr__", "__str__", "__annotate__", "__annotate_f
 
 
 class Contents:
-    """`code` and `data` are digests. What `changed_by` would call a `skipped` name is left out."""
+    """`code` and `data` are digests. Names are as `changed_by` gives them.
 
-    def __init__(self, root: Any, skipped: Collection[str] = ()) -> None:
-        self._skipped = skipped
+    The `skipped` ones are left out. Those that are `apart` have digests of their own in `filled`,
+    unless they are empty or mere counts.
+    """
+
+    def __init__(self, root: Any, skipped: Collection[str] = (), apart: Collection[str] = ()):
+        self._skipped, self._apart = skipped, apart
+        self.filled: dict[str, str] = {}
         # An installed game, agent or policy is followed into its package. A model's library is not.
         self._packages = {
             package_of(type(part))
@@ -44,20 +49,18 @@ class Contents:
             if any(hasattr(part, method) for method in ("legal_moves", "search", "choose"))
         }
         self._seen: dict[int, tuple[Any, bytes]] = {}  # each value is held, so its id stays its own
-        self._files: set[Path] = set()
+        self.holds_a_set = False
         self.functions: list[CodeType] = []
         try:
-            self.data = _hash([self._digest(root)]).hex()
+            self.data = _hash([self._digest(as_written(root))]).hex()
         except RecursionError:
             raise InputError(f"{type(root).__name__} holds data that is nested too deep") from None
         self.code = _hash(
             sorted(ascii((f.co_qualname, steps_of(f))).encode() for f in self.functions)
         ).hex()
-        self.files = sorted(self._files)
 
     def _digest(self, value: Any) -> bytes:
         if isinstance(value, str | PurePath):
-            self._notice_file(str(value))
             return ascii(str(value)).encode()
         if isinstance(value, _ATOMS):
             return (hex(value) if type(value) is int else str(value)).encode()
@@ -67,21 +70,22 @@ class Contents:
             self._seen[id(value)] = value, _hash([type(value).__name__.encode(), *parts])
         return self._seen[id(value)][1]
 
-    def _notice_file(self, text: str) -> None:
-        if "." in text[-12:] and not text.endswith(".py") and os.path.isfile(text):
-            self._files.add(Path(text))
-
     def _each(self, values: Iterable[Any]) -> list[bytes]:
         return [self._digest(value) for value in values]
 
     def _named(self, values: dict[str, Any], prefix: str = "") -> list[bytes]:
         names = sorted(name for name in values if prefix + name not in self._skipped)
-        return [_hash(self._each((name, values[name]))) for name in names]
+        for name in names:
+            if prefix + name in self._apart and _is_filled(values[name]):
+                both = self.filled.get(prefix + name, "").encode(), self._digest(values[name])
+                self.filled[prefix + name] = _hash(both).hex()
+        return [_hash(self._each((n, values[n]))) for n in names if prefix + n not in self._apart]
 
     def _parts(self, value: Any) -> list[bytes]:
         if type(value) in (list, tuple):
             return self._each(value)
         if isinstance(value, set | frozenset):
+            self.holds_a_set = True
             return sorted(self._each(value))
         if type(value) is dict:
             return sorted(_hash(self._each(item)) for item in value.items())
@@ -142,8 +146,11 @@ class Contents:
         return package not in sys.stdlib_module_names
 
     def _definition(self, value: Any) -> list[bytes]:
-        if isinstance(value, ModuleType):  # its members count where a function names them
-            return []
+        if isinstance(value, ModuleType):
+            members = {k: v for k, v in vars(value).items() if not k.startswith("__")}
+            return (
+                self._named(members) if self._is_followed(value) else self._each([value.__name__])
+            )
         name = self._digest(value.__qualname__)
         if not self._is_followed(value):
             return [name]
@@ -158,9 +165,6 @@ class Contents:
     def _function(self, function: FunctionType) -> list[bytes]:
         code, outer = function.__code__, self._globals(function)
         self.functions.append(code)
-        for constant in (each for part in with_nested(code) for each in part.co_consts):
-            if isinstance(constant, str):
-                self._notice_file(constant)
         for name, cell in zip(code.co_freevars, function.__closure__ or ()):
             with contextlib.suppress(ValueError):  # an empty cell
                 outer[name] = cell.cell_contents
@@ -176,8 +180,7 @@ class Contents:
     def _globals(self, function: FunctionType) -> dict[str, Any]:
         """Those that it loads, and the members of the user's modules that it may mean."""
         code, space = function.__code__, function.__globals__
-        loaded = {name for step, name in steps_of(code) if step == "LOAD_GLOBAL"}
-        found = {name: space[name] for name in loaded & space.keys() if not name.startswith("__")}
+        found = {n: space[n] for n in space.keys() & globals_in(code) if not n.startswith("__")}
         reached, modules = list(found.items()), set()
         for path, item in reached:
             if isinstance(item, ModuleType) and item not in modules and self._is_followed(item):
@@ -185,7 +188,7 @@ class Contents:
                 for name in sorted(names_in(code) & vars(item).keys()):
                     if name not in self._skipped and f".{name}" not in self._skipped:
                         reached.append((f"{path}.{name}", vars(item)[name]))
-        return dict(reached)
+        return {path: item for path, item in reached if not isinstance(item, ModuleType)}
 
     def _is_written_by_hand(self, name: str, member: Any) -> bool:
         """What Python adds to a class depends on its version."""
@@ -199,6 +202,11 @@ class Contents:
 
 def _hash(parts: Iterable[bytes]) -> bytes:
     return hashlib.blake2b(b"\0".join(parts), digest_size=16).digest()
+
+
+def _is_filled(value: Any) -> bool:
+    is_empty = isinstance(value, dict | list | set) and not value
+    return not (is_empty or value is None or isinstance(value, int | float))
 
 
 def _is_cache(owner: Any, name: str) -> bool:

@@ -27,7 +27,7 @@ class Scoring:
         winners = {(each.count(each[-1]), each[-1]) for each in self._endings}
         self.is_graded = len(losers) > 1 or len(winners) > len(dict(winners))
         if self.players == 2:
-            self.is_graded |= ending[0] < ending[1] and ending != (0, 1)
+            self.is_graded |= ending not in ((0, 1), (0.5, 0.5))
         self.floor = 0.0 if self.is_graded else min(losers, default=0.0)
 
     def above_floor(self, total: Any, seats: int) -> Any:
@@ -85,11 +85,12 @@ class Earnings:
         Unless one side's gain is the other's loss, an agent can beat every opponent and still earn
         least. Each pair is then compared by what the two earn against the whole field.
         """
-        if len(self._members) == 1 or self._is_duel():
+        if len(self._members) == 1 or self.is_duel:
             return self.head_to_head
         return self._contests(self._seats * (self.earned / self.seats.clip(1))[:, self._members])
 
-    def _is_duel(self) -> bool:
+    @functools.cached_property
+    def is_duel(self) -> bool:
         if self.scoring.players != 2 or not self.scoring.is_graded:
             return self.scoring.players == 2
         sums = self._rewards.sum(axis=3)

@@ -64,7 +64,7 @@ class RunFolder:
         players = {game["name"]: game["players"] for game in self.settings()["games"]}
         with self._games.open("rb") as file:
             for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):
+                if not line.endswith(b"\n") or (line.isspace() and not file.read().strip()):
                     return
                 record = _parsed(line)
                 if not formats.is_record(record, number, players):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts.arena.bytecode import with_nested
+from mcts.compile.bytecode import with_nested
 from mcts.compile.marks import Static, is_compiled
 from mcts.origins import is_our_package, package_of, users_parts
 

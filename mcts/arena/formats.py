@@ -16,11 +16,7 @@ FORMAT = 2
 # A shape is a type, a list of one shape, a dict of shapes by key, or a function that tests a value.
 _NAMED = {"name": str, "spec": str}
 _GAME = _NAMED | {"players": lambda n: n in range(1, MAX_PLAYERS + 1), "opening_plies": int}
-_IDENTITY = {
-    "code": dict,
-    "data": str,
-    "files": [lambda file: isinstance(file, list) and list(map(type, file)) == [int, str]],
-}
+_IDENTITY = {"code": dict, "data": str, "filled": dict}
 _RECORD_KEYS = ("seats", "end", "detail", "forfeit", "opening_plies", "moves")
 _RECORD_TYPES = (list, str, str | None, int | None, int, list)
 
@@ -48,7 +44,7 @@ def flaw_in_settings(settings: dict[str, Any]) -> str | None:
         "games": [_GAME | identity | ({} if is_first else {"reward_range": _is_range})],
         "agents": [_NAMED | identity],
         "versions": [{"python": str}],
-    }
+    } | ({} if is_first else {"files": dict})
     if flaw := _flaw(settings, shape):
         return flaw
     games, agents = ([each["name"] for each in settings[key]] for key in ("games", "agents"))

@@ -3,17 +3,19 @@
 import hashlib
 import platform
 import random
+import re
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import Any
 
-from mcts.arena.bytecode import changed_by
 from mcts.arena.contents import Contents
+from mcts.compile.bytecode import changed_by, changed_only_by
 from mcts.game import (
     CHANCE,
     METHODS,
     OPTIONAL_METHODS,
     Game,
+    Move,
+    State,
     is_over,
     max_plies,
     move_name,
@@ -31,34 +33,25 @@ def python_series(version: str = platform.python_version()) -> str:
 class Identity:
     """All that a game or an agent is made of, but for what play itself changes."""
 
-    def __init__(self, thing: Any, working: Collection[str]) -> None:
-        found = Contents(thing, working)
-        # An agent that learns is another agent afterwards, so only its private caches are let off.
-        changed = changed_by(found.functions, _AGENTS_METHODS)
-        if private := {name for name in changed if name.lstrip(".").startswith("_")}:
-            found = Contents(thing, {*working, *private})
+    def __init__(self, thing: Any, caches: Collection[str]) -> None:
+        found = Contents(thing, caches)
+        # What only an agent's own play writes to may be empty at one time and filled at another.
+        if scratch := changed_only_by(found.functions, _AGENTS_METHODS):
+            found = Contents(thing, caches, scratch)
         self._found = found
 
     def entry(self) -> dict[str, Any]:
         """What a run folder keeps. Bytecode is comparable only under one version of Python."""
-        sizes = {path: path.stat().st_size for path in self._found.files}
-        return {
-            "code": {python_series(): self._found.code},
-            "data": self._found.data,
-            "files": [[size, _digest_of_start(path, size)] for path, size in sizes.items()],
-        }
+        found = self._found
+        return {"code": {python_series(): found.code}, "data": found.data, "filled": found.filled}
 
     def change_from(self, stored: dict[str, Any]) -> str | None:
-        """What is not as it was, in a word or two."""
+        """What is not as it was, in a word."""
         found = self._found
         if stored["code"].get(python_series(), found.code) != found.code:
             return "code"
-        if stored["data"] != found.data:
-            return "data"
-        for size, digest in stored["files"]:  # one that has only grown is taken for a log
-            if not any(_digest_of_start(path, size) == digest for path in found.files):
-                return f"files ({', '.join(map(str, found.files)) or 'now missing'})"
-        return None
+        is_refilled = any(found.filled.get(k, old) != old for k, old in stored["filled"].items())
+        return "data" if is_refilled or stored["data"] != found.data else None
 
 
 def identities(games: Sequence[Game], agents: Sequence[Any]) -> list[Identity]:
@@ -68,13 +61,10 @@ def identities(games: Sequence[Game], agents: Sequence[Any]) -> list[Identity]:
     return [*map(Identity, games, caches), *(Identity(agent, shared) for agent in agents)]
 
 
-def _digest_of_start(path: Path, size: int) -> str:
-    hasher = hashlib.sha256()
-    with path.open("rb") as file:
-        while size and (block := file.read(min(size, 2**20))):
-            hasher.update(block)
-            size -= len(block)
-    return hasher.hexdigest()[:32]
+def _lasting_name(game: Game, state: State, move: Move) -> str:
+    """As format 1 had it, unless that differs from one process to the next."""
+    is_lasting = not hasattr(game, "move_name") and not re.search(" at 0x|{", str(move))
+    return str(move) if is_lasting else move_name(game, state, move)
 
 
 def behaviour_digest(game: Game) -> str:
@@ -86,7 +76,7 @@ def behaviour_digest(game: Game) -> str:
             if is_over(game, state):
                 seen.append(repr(scaled_rewards(game, state)))
                 break
-            moves = {move_name(game, state, move): move for move in game.legal_moves(state)}
+            moves = {_lasting_name(game, state, move): move for move in game.legal_moves(state)}
             seen += [str(game.player(state)), *sorted(moves)]
             if game.player(state) == CHANCE and hasattr(game, "probability"):
                 seen += [f"{game.probability(state, moves[name]):.12g}" for name in sorted(moves)]

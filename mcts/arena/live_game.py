@@ -9,6 +9,7 @@ from mcts.arena.openings import opening
 from mcts.arena.records import CAPPED, FINISHED, Record, forfeited, unfinished_rewards
 from mcts.arena.schedule import Fixture
 from mcts.game import CHANCE, Game, Move, max_plies, move_name, random_move, scaled_rewards
+from mcts.game.moves import rank_of
 from mcts.seeds import derive_seed
 
 
@@ -74,19 +75,20 @@ class LiveGame:
             else:
                 return
 
+    def has_same_moves(self) -> bool:
+        return len(self.game.legal_moves(self.state)) == len(self.legal)
+
     def turn(self) -> Turn:
         return Turn(self.slots[self.seat], self.state, self._seed + len(self.history), self.history)
 
     def accept(self, decision: Decision, seconds: float) -> None:
-        try:
-            move = self.legal[self.legal.index(decision.move)]
-        except Exception:  # a move of the user's class may fail to compare with anything else
+        if (rank := rank_of(decision.move, self.legal)) is None:
             self.forfeit("illegal move", f"it chose {decision.move!r}")
             return
         self.record["searches"][self.seat] += 1
         self.record["iterations"][self.seat] += int(decision.iterations)
         self.record["seconds"][self.seat] += seconds
-        self._make(move)
+        self._make(self.legal[rank])
         self._go_to_next_choice()
 
     def forfeit(self, reason: str, detail: str) -> None:

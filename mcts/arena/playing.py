@@ -12,9 +12,12 @@ from mcts.arena import blame
 from mcts.arena.live_game import LiveGame
 from mcts.arena.records import Record, forfeited
 from mcts.arena.schedule import Fixture, Schedule
-from mcts.game import Game, parse_move, player_count, position_after
+from mcts.errors import InputError, RulesError
+from mcts.game import Game, player_count
+from mcts.game.notation import parse_move, position_after
 from mcts.origins import describe_fault, is_built_in
 from mcts.stalls import watching
+from mcts.workers import files_used
 from mcts.workers.stopwatch import Stopwatch
 
 _OVERTIME_FACTOR, _OVERTIME_MARGIN = 1.5, 0.1
@@ -53,6 +56,7 @@ class GamesJob:
     plies: Sequence[int]
     seed: int
     timeout: float
+    reports_files: bool  # as a dict, after each batch
     _players: dict[tuple[int, int], Player] = field(default_factory=dict)
     _started: set[Player] = field(default_factory=set)
 
@@ -66,11 +70,15 @@ class GamesJob:
         Each fault is also reported at once as a `Charge`, in case the worker is lost later.
         """
         fixtures = [self.schedule.fixture(index) for index in indices]
+        if self.reports_files:
+            files_used.listen()
         self._prepare(line, fixtures)
         started, records = time.perf_counter(), []
         for game in sorted({fixture.game for fixture in fixtures}):
             with self._watched(line, self.games[game]):
                 records += self._play_in_step(line, [f for f in fixtures[::-1] if f.game == game])
+        if self.reports_files:
+            line.report(files_used.files_used())
         return records, time.perf_counter() - started
 
     def try_rules(self, line: Any, record: Record) -> None:
@@ -89,8 +97,8 @@ class GamesJob:
         live = self._start(fixture, 0)
         while (ply := len(live.history)) < len(record["moves"]):
             live.accept(Decision(parse_move(live.game, live.state, record["moves"][ply]), 0), 0)
-        line.expect(2 * self.timeout)
-        with blame.tracing(live.game, live.state, line.remark):
+        line.expect(self.timeout + 1)
+        with blame.Trace(live.game, live.state, line.remark).following():
             self._players[fixture.game, fixture.lineup[live.seat]].choose([live.turn()])
 
     def _try_rules(self, line: Any, game: Game, record: Record) -> None:
@@ -106,12 +114,10 @@ class GamesJob:
         def report(call: FrameType, seconds: float) -> bool:
             if seconds < (line.patience or self.timeout) / 3:
                 return False
-            if blame.is_fair_call(call, game, sample):
-                line.remark(blame.place_of(call))
+            line.remark(blame.place_of(call))
             return True
 
         self._expect_ourselves(line, game)
-        sample = game.initial_state()
         with watching([game], report):
             yield
 
@@ -198,14 +204,36 @@ class GamesJob:
             stopwatch, started = Stopwatch() if budget else None, time.perf_counter()
             decisions, seconds = player.choose(turns), time.perf_counter() - started
         except (Exception, SystemExit) as error:
-            if blame.is_rules_fault(error, first.game, first.state):
+            if self._is_rules_fault(line, error, player, games):
                 raise  # no result would mean anything
-            if blame.may_be_rules_fault(error, first.game):
-                self._try_rules(line, first.game, first.record)
             raise Fault("error", describe_fault(error)) from error
+        if not is_built_in(first.game) and not all(game.has_same_moves() for game in games):
+            raise InputError(
+                f"{first.record['seats'][first.seat]} changed the list that legal_moves() gave it, "
+                "and with that the rules; let legal_moves() return a copy or a tuple"
+            )
         if stopwatch and stopwatch.own_seconds() > _OVERTIME_FACTOR * budget + _OVERTIME_MARGIN:
             raise Fault("overtime", f"it took {seconds:.3g} s of a budget of {budget:g} s")
         return decisions, seconds
+
+    def _is_rules_fault(
+        self, line: Any, error: BaseException, player: Player, games: list[LiveGame]
+    ) -> bool:
+        first = games[0]
+        if (call := blame.failed_call(error, first.game)) is None:
+            return isinstance(error, RulesError)
+        if blame.is_from_us(call):
+            return True
+        trace = blame.Trace(first.game, first.state, lambda _: line.beat())
+        with trace.following():
+            player.choose([game.turn() for game in games])
+        if trace.has_failed:
+            is_fair = trace.is_last_fair
+        else:  # it did not happen again, or it happened in compiled code
+            is_fair = blame.looks_fair(call, first.game, lambda s: type(s) is type(first.state))
+        if not is_fair:
+            self._try_rules(line, first.game, first.record)
+        return is_fair
 
     def _start_up(
         self, line: Any, player: Player, game: LiveGame, asking: Asking, budget: float

@@ -3,6 +3,7 @@
 import collections
 import time
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from mcts.arena.playing import Asking, Charge
 from mcts.arena.records import Record, forfeited
@@ -14,7 +15,12 @@ from mcts.workers.shipping import Parcel
 _KILLS_AT_ONE_MOVE, _KILLS_IN_ONE_GAME = 3, 8
 
 
-def play_batch(parcel: Parcel, indices: range) -> tuple[list[Record], float]:
+class Played(NamedTuple):
+    records: list[Record]
+    files: dict[str, str | None]  # as `files_used` gives them
+
+
+def play_batch(parcel: Parcel, indices: range) -> tuple[Played, float]:
     referee = _Referee(parcel)
     seconds = referee.play(indices)
     started = time.perf_counter()
@@ -24,25 +30,30 @@ def play_batch(parcel: Parcel, indices: range) -> tuple[list[Record], float]:
     records = referee.settled()
     for record in records.values():
         record["seconds"] = [round(each, 6) for each in record["seconds"]]
-    return [records[index + 1] for index in indices], seconds + time.perf_counter() - started
+    played = Played([records[index + 1] for index in indices], referee.files)
+    return played, seconds + time.perf_counter() - started
 
 
 class _Referee:
     def __init__(self, parcel: Parcel) -> None:
         self._parcel = parcel
         self.records: dict[int, Record] = {}
+        self.files: dict[str, str | None] = {}
         self._shared_charges: list[Charge] = []
         self._kills: collections.Counter = collections.Counter()
 
     def play(self, indices: Sequence[int]) -> float:
         """Record what can be learnt from one attempt at these games; returns its seconds."""
-        charges: list[Charge] = []
+        reports: list[Any] = []
         try:
             with borrowed_worker(self._parcel) as worker:
-                records, seconds = worker.call(self._parcel, "run", indices, reports=charges)
+                records, seconds = worker.call(self._parcel, "run", indices, reports=reports)
         except WorkerLost as loss:
             records, seconds = [], 0.0
-            charges += self._charges_for(loss, indices[0] + 1)
+            reports += self._charges_for(loss, indices[0] + 1)
+        charges = [each for each in reports if isinstance(each, Charge)]
+        for files in (each for each in reports if isinstance(each, dict)):
+            self.files |= files
         records += [charge.record for charge in charges if len(charge.numbers) == 1]
         self.records |= {record["number"]: record for record in records}
         self._shared_charges += [charge for charge in charges if len(charge.numbers) > 1]
@@ -60,12 +71,13 @@ class _Referee:
         asking: Asking | None = loss.note
         if loss.was_killed and not self._is_too_often(asking, first_number):
             return []
-        if asking is None or (loss.hung and loss.remark):
+        if asking is None:
             raise _rules_failed(loss)
-        # A death leaves no trace of what was running, so two trials look for it in the rules.
-        again = None if loss.hung else self._loss_in("retrace", asking.record)
-        if again and again.remark and not again.hung:
-            raise _rules_failed(again)
+        # The move is asked for again, to see whether the rules were running, and on what.
+        if loss.remark or not loss.hung:
+            again = self._loss_in("retrace", asking.record)
+            if again.remark if again and again.hung == loss.hung else loss.hung:
+                raise _rules_failed(loss if loss.hung or not again else again)
         if (again := self._loss_in("try_rules", asking.record)) and not again.was_killed:
             raise _rules_failed(again)
         detail = "it gave no move and no sign of progress" if loss.hung else f"its worker {loss}"

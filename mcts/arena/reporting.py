@@ -16,9 +16,11 @@ from mcts.arena.scoreboard import Scoreboard
 from mcts.display.showing import Shown
 from mcts.errors import InputError, require_int
 from mcts.files import write_csv, write_text
-from mcts.game import Game, parse_move, render, reward_range
+from mcts.game import Game, render, reward_range
+from mcts.game.notation import parse_move
+from mcts.lab.checking import ready_game
 from mcts.specs import registry
-from mcts.specs.loading import load_game, spec_of
+from mcts.specs.loading import spec_of
 from mcts.specs.syntax import parse
 
 _VIEWED_GAMES = 100
@@ -93,7 +95,7 @@ def _registered_game(entry: dict[str, Any]) -> Game | None:
     """
     with contextlib.suppress(InputError):
         if registry.lookup(registry.GAME, parse(entry["spec"]).name):
-            game = load_game(entry["spec"])
+            game = ready_game(entry["spec"])
             # The name may be that of a user's class, and the game's file may have changed.
             if (spec_of(game), behaviour_digest(game)) == (entry["spec"], entry.get("behaviour")):
                 entry.setdefault("reward_range", list(reward_range(game)))
@@ -129,7 +131,7 @@ def replay(out: str | Path, number: int, game: Any = None) -> Replay:
     if record is None or record["number"] != number:
         raise InputError(f"{out} holds {record['number'] if record else 0} games, not {number}")
     entry = entries[record["game"]]
-    rules = _registered_game(entry) if game is None else load_game(game)
+    rules = _registered_game(entry) if game is None else ready_game(game)
     if rules is not None:
         return Replay(record, _boards(rules, record), reward_range(rules))
     stored = folder.boards().get(str(number), [])

@@ -27,6 +27,7 @@ def open_run(
         entry["behaviour"] = behaviour_digest(game)
     tools = {name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")}
     settings["versions"] = [tools | {"python": platform.python_version()}]
+    settings["files"] = {}
     if folder.has_games():
         stored = folder.settings()
         try:
@@ -35,12 +36,28 @@ def open_run(
             for old, new, identity, thing in things:
                 _carry_over(stored, old, new, identity, thing)
         except _Changed as change:
-            raise InputError(
-                f"cannot resume {folder.path}: {change}. Undo that, or choose another folder."
-            ) from None
+            raise _refusal(folder, str(change)) from None
+        settings["files"] = stored.get("files", {})
         newer = [each for each in settings["versions"] if each not in stored["versions"]]
         settings["versions"] = stored["versions"] + newer
     folder.save_settings(settings)
+
+
+def note_files(folder: RunFolder, settings: dict[str, Any], used: dict[str, str | None]) -> None:
+    """Keep the digests of the files that some games used, or refuse those games."""
+    known = settings["files"]
+    for path, digest in used.items():
+        if digest and known.get(path) not in (None, digest):
+            raise _refusal(folder, f"the file {path} changed since it began")
+    if news := {p: digest for p, digest in used.items() if known.get(p, "") not in (None, digest)}:
+        known.update(news)
+        folder.save_settings(settings)
+
+
+def _refusal(folder: RunFolder, change: str) -> InputError:
+    return InputError(
+        f"cannot resume {folder.path}: {change}. Undo that, or choose another folder."
+    )
 
 
 def _require_same_plan(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
@@ -65,7 +82,7 @@ def _carry_over(
         change = "code" if is_comparable and old["code"] != format1.code_digest(thing) else None
     else:
         change = identity.change_from(old)
-        new.update(code=old["code"] | new["code"], files=old["files"])
+        new.update(code=old["code"] | new["code"], filled=new["filled"] | old["filled"])
     if "behaviour" in new and (change or old.get("behaviour") != new["behaviour"]):
         change = "rules"
     if change:

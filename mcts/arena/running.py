@@ -15,7 +15,7 @@ from mcts.arena.playing import GamesJob
 from mcts.arena.refereeing import play_batch
 from mcts.arena.reporting import save_boards, write_report
 from mcts.arena.results import MatchResult, TournamentResult
-from mcts.arena.resuming import open_run
+from mcts.arena.resuming import note_files, open_run
 from mcts.arena.scoreboard import Scoreboard
 from mcts.arena.tournament_file import read_tournament
 from mcts.display.progress import progress_bar
@@ -23,7 +23,8 @@ from mcts.errors import InputError, require_int, require_positive
 from mcts.files import locked
 from mcts.game import Game, player_count, reward_range
 from mcts.interrupts import keeping, undisturbed
-from mcts.lab.checking import quick_check
+from mcts.lab.checking import ready_game
+from mcts.origins import users_parts
 from mcts.seeds import resolve_seed
 from mcts.specs.loading import as_list, distinct_names, load_agent, load_game, spec_of
 from mcts.stalls import DEFAULT_TIMEOUT, refusing_stalls
@@ -137,6 +138,7 @@ class _Run:
         }
         self.board = Scoreboard(self.settings)
         with self._guarded():
+            self.games = [ready_game(game) for game in self.games]
             self._check()
             for entry, game in zip(self.settings["games"], self.games):
                 entry["opening_plies"] = opening_plies_for(game, opening_plies)
@@ -146,7 +148,6 @@ class _Run:
 
     def _check(self) -> None:
         for game, game_name in zip(self.games, self.game_names):
-            quick_check(game)
             for agent, name in zip(self.agents, self.names):
                 if agent.is_interactive:
                     raise InputError(f"{name} needs a terminal; use `mcts play`")
@@ -185,7 +186,7 @@ class _Run:
     def _result(self, folder: RunFolder | None, started: float, is_interrupted: bool) -> Any:
         if not self.board.has_results:
             return None
-        if folder and not is_interrupted:
+        if folder:
             with self._guarded():
                 save_boards(folder, dict(zip(self.game_names, self.games)))
             result = write_report(folder, self.board)
@@ -208,14 +209,17 @@ class _Run:
             [entry["opening_plies"] for entry in self.settings["games"]],
             self.settings["seed"],
             self.timeout,
+            reports_files=folder is not None and any(map(users_parts, [*self.games, *self.agents])),
         )
         batches = pool.results(job, missing, play_batch)
         with (
             contextlib.closing(batches),
             progress_bar(total, "game", progress, missing.start) as bar,
         ):
-            for records in batches:
+            for records, files in batches:
                 with undisturbed():
+                    if folder:
+                        note_files(folder, self.settings, files)
                     taken = board.take(records)
                     if folder:
                         folder.append(records[:taken])

@@ -15,7 +15,7 @@ class Table(NamedTuple):
 
     game: int
     agents: tuple[int, ...]
-    lineups: tuple[tuple[int, ...], ...]  # the agent in each seat
+    lineups: tuple[tuple[int, ...], ...]  # the agent in each seat, on the first opening
 
 
 class Fixture(NamedTuple):
@@ -34,6 +34,14 @@ def _lineups(agents: tuple[int, ...], players: int) -> tuple[tuple[int, ...], ..
     seatings = [[agents[(s + seat) % len(agents)] for seat in range(players)] for s in starts]
     rotations = [tuple(each[turn:] + each[:turn]) for each in seatings for turn in range(players)]
     return tuple(dict.fromkeys(rotations))
+
+
+def _reordered(lineup: tuple[int, ...], turn: int, opening: int) -> tuple[int, ...]:
+    """Rotations alone would give each agent one neighbour for good, so openings vary the order."""
+    first, *others = lineup[-turn:] + lineup[:-turn]
+    orders = list(itertools.permutations(others))
+    seating = (first, *orders[opening % len(orders)])
+    return seating[turn:] + seating[:turn]
 
 
 class Schedule:
@@ -57,6 +65,9 @@ class Schedule:
     def fixture(self, index: int) -> Fixture:
         turn, place = divmod(index, self.games_per_table)
         round_number, table = divmod(turn, len(self.tables))
-        game, _, lineups = self.tables[table]
+        game, agents, lineups = self.tables[table]
         opening, rotation = divmod(round_number * self.games_per_table + place, len(lineups))
-        return Fixture(index + 1, table, opening, game, lineups[rotation])
+        lineup = lineups[rotation]
+        if len(agents) > 2:
+            lineup = _reordered(lineup, rotation % len(lineup), opening)
+        return Fixture(index + 1, table, opening, game, lineup)

@@ -14,9 +14,10 @@ from mcts.stats.sprt import SPRT
 class Scoreboard:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
-        players, agents = [game["players"] for game in settings["games"]], len(settings["agents"])
-        self.schedule = Schedule(players, agents, settings["gauntlet"])
-        self.tally, self.test = Tally(self.schedule, agents), None
+        players = [game["players"] for game in settings["games"]]
+        names = [agent["name"] for agent in settings["agents"]]
+        self.schedule = Schedule(players, len(names), settings["gauntlet"])
+        self.tally, self.test = Tally(self.schedule, names), None
         if settings["sprt"]:
             table, scoring = self.schedule.tables[0], self.tally.by_game[0].scoring
             self.test = SequentialTest(SPRT(*settings["sprt"]), table, scoring)

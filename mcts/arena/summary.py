@@ -77,6 +77,12 @@ class Summary:
             for (entry, tally), count in zip(self._games, distinct)
             for note in _notes(entry, tally, count)
         ]
+        is_uneven = any(each.scoring.players > 1 and not each.is_duel for each in self._earnings)
+        if self._settings["gauntlet"] and is_uneven and len(self._names) > 2:
+            notes.append(
+                f"What an agent earns here depends on whom it meets, and {self._names[0]} met "
+                "other opponents than the rest. Compare it with them in the crosstable."
+            )
         return {
             "game": ", ".join(entry["name"] for entry, _ in self._games),
             "games": sum(tally.games for _, tally in self._games),

@@ -3,6 +3,7 @@
 import array
 import collections
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from mcts.arena.earnings import Earnings, Scoring
 from mcts.arena.records import CAPPED, FINISHED, Record
 from mcts.arena.schedule import Schedule, Table
+from mcts.errors import InputError
 from mcts.stats.sprt import SPRT
 
 _SCORES_PER_LOOK = 16
@@ -40,8 +42,13 @@ class GameTally:
     def games(self) -> int:
         return len(self._digests)
 
-    def add(self, record: Record, lineup: tuple[int, ...]) -> None:
-        self._rewards.extend(record["rewards"])
+    def add(self, record: Record, lineup: Sequence[int], usual: tuple[int, ...]) -> None:
+        """The rewards are kept as if the agents had sat in the `usual` order."""
+        rewards = record["rewards"]
+        if lineup != usual:
+            left = list(zip(lineup, rewards))
+            rewards = [left.pop([a for a, _ in left].index(agent))[1] for agent in usual]
+        self._rewards.extend(rewards)
         moves = "\n".join(record["moves"]).encode(errors="replace")
         self._digests.frombytes(hashlib.blake2b(moves, digest_size=8).digest())
         self.capped += record["end"] == CAPPED
@@ -75,8 +82,9 @@ class GameTally:
 class Tally:
     """Takes records in the schedule's order. A game counts once its whole unit is there."""
 
-    def __init__(self, schedule: Schedule, agents: int) -> None:
-        self.schedule, self.seen = schedule, 0
+    def __init__(self, schedule: Schedule, names: Sequence[str]) -> None:
+        self.schedule, self.seen, agents = schedule, 0, len(names)
+        self._numbers = {name: number for number, name in enumerate(names)}
         games = range(schedule.tables[-1].game + 1)
         self.by_game = [GameTally(schedule, game, agents) for game in games]
         self._unit: list[Record] = []
@@ -89,8 +97,11 @@ class Tally:
         if len(self._unit) < len(table.lineups):
             return []
         unit, self._unit = self._unit, []
-        for each, lineup in zip(unit, table.lineups):
-            self.by_game[table.game].add(each, lineup)
+        for each, usual in zip(unit, table.lineups):
+            lineup = tuple(self._numbers.get(name, -1) for name in each["seats"])
+            if lineup != usual and sorted(lineup) != sorted(usual):
+                raise InputError(f"game {each['number']} has other agents than the run gives it")
+            self.by_game[table.game].add(each, lineup, usual)
         return unit
 
 

@@ -19,17 +19,18 @@ from mcts.game import (
     is_over,
     max_plies,
     move_name,
-    moves_named,
+    own_move,
     own_units,
     player_count,
     random_move,
     render,
     scaled_rewards,
 )
-from mcts.lab.checking import quick_check
+from mcts.game.notation import moves_named
+from mcts.lab.checking import ready_game
 from mcts.search.searcher import Searcher
 from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import distinct_names, load_agent, load_game
+from mcts.specs.loading import distinct_names, load_agent
 
 _DEFAULT_AGENT = "expert:iterations=200000,seconds=1"
 
@@ -48,8 +49,7 @@ def play(
     With one agent, you take `seat` and it takes the others. With an agent for each seat, `human`
     marks yours. `hints` is the agent that advises you, and `quiet` hides the agents' views.
     """
-    game, seed = load_game(game), resolve_seed(seed)
-    quick_check(game)
+    game, seed = ready_game(game), resolve_seed(seed)
     players, seats = player_count(game), [load_agent(agent) for agent in agents or [_DEFAULT_AGENT]]
     require_int("seat", seat, 0, players - 1)
     if len(seats) == 1:
@@ -139,8 +139,7 @@ class _Session:
             result = player.result(state, self.game.legal_moves(state))
         else:
             result = self.seats[seat].search_turn(self.game, Turn(0, state, seed, self.history))
-        if result.move not in list(self.game.legal_moves(state)):
-            raise InputError(f"{self.names[seat]} chose {result.move!r}, which is not legal")
+        result.move = own_move(self.game, state, result.move, self.names[seat])
         result.game, result.state, result.seed = self.game, state, None
         result.seconds = time.perf_counter() - started
         self._say(f"Player {seat} ({self.names[seat]}) plays {result.name(result.move)}", "bold")

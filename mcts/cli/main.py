@@ -44,26 +44,36 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        sys.exit(app(standalone_mode=False))
+        code = app(standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         message = _explain(error)
         if message is None:
             raise
         print(harmless(message), file=sys.stderr)
         sys.exit(2)
+    else:
+        sys.exit(code)
 
 
-def _explain(error: Exception) -> str | None:
-    """A short message if the fault is in the user's input or code; None if it is ours."""
+def _explain(error: BaseException) -> str | None:
+    """A short message if the fault may be in the user's input or code; None if it is ours."""
+    from mcts.origins import describe_fault, is_users_fault
+    from mcts.specs.user_files import has_loaded_any
+
     if hasattr(error, "format_message"):  # the argument parser's own errors
         message = error.format_message()
         return message if message.startswith("Usage:") else f"error: {message}"
-    if isinstance(error, InputError | OSError):
-        return f"error: {error}"
-    from mcts.origins import describe_fault, is_users_fault
-
-    return f"error: {describe_fault(error)}" if is_users_fault(error) else None
+    if os.environ.get("MCTS_TRACEBACK"):
+        return None
+    if isinstance(error, InputError | OSError) or is_users_fault(error):
+        return f"error: {describe_fault(error)}"
+    if isinstance(error, SystemExit) or not has_loaded_any():
+        return None
+    return (
+        f"error: {describe_fault(error).strip().splitlines()[-1]}. Your code may have given "
+        "something of the wrong kind: try `mcts check`, or set MCTS_TRACEBACK=1 to see where."
+    )

@@ -5,51 +5,33 @@ works the same for classes from a notebook or from another process.
 """
 
 import contextlib
-import dis
-import functools
+import enum
 import hashlib
-import inspect
 import sys
-from collections.abc import Iterator, Sequence
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable, Iterator
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from mcts.compile import watching
+from mcts.compile.bytecode import globals_in, mentioned_in, text_of
+from mcts.compile.constants import content_hash, is_large
 from mcts.compile.layouts import Layout
 from mcts.compile.marks import Static, is_compiled
-from mcts.snapshots import has_changed, snapshot
+from mcts.compile.watching import MISSING, Binding
+from mcts.origins import is_our_package, is_ours, package_of
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
-_MISSING = object()
-
-# A name that code was built from: where it is bound, and what it was bound to.
-Binding = tuple[Any, str, Any]
+_BY_REPR = (int, float, complex, str, bytes, range, np.generic, np.dtype, type(None), type(...))
+_NEVER_COMPILED = (dict, set, frozenset)
+_BY_NAME = (BuiltinFunctionType, np.ufunc, type(np.sum))
+_MARKS = ("is_outlined", "is_vectorised", "is_careful")
 
 
 def is_library(thing: Any) -> bool:
     """Whether numba supplies the compiled form of this function or module."""
-    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-    return (name or "").partition(".")[0] in _LIBRARIES
-
-
-def _is_ours(thing: Any) -> bool:
-    return str(thing.__module__).partition(".")[0] in ("mcts", "games")
-
-
-def is_current(bindings: list[Binding]) -> bool:
-    """Whether every name is still bound as it was."""
-    return all(space.get(name, _MISSING) is value for space, name, value in bindings)
-
-
-class _Contents:
-    """Stands in for a namespace, in which any name is True until a constant is edited in place."""
-
-    def __init__(self, value: Any) -> None:
-        self._value, self._then = value, snapshot(value)
-
-    def get(self, name: str, default: Any) -> bool:
-        return not has_changed(self._then, snapshot(self._value))
+    return package_of(thing) in _LIBRARIES
 
 
 def member(cls: type, name: str, default: Any = None) -> Any:
@@ -60,30 +42,40 @@ def member(cls: type, name: str, default: Any = None) -> Any:
 class Fingerprint:
     """`digest` names the code that the roots reach.
 
-    With `entries`, it names the user's code that those methods reach instead, and leaves out this
-    package. Containers of the `ignored` types count only by their type.
+    If they reach something that cannot be seen into, it does so only within this process.
     """
 
-    def __init__(
-        self, *roots: Any, entries: Sequence[str] = (), ignored: tuple[type, ...] = (dict,)
-    ) -> None:
+    def __init__(self, *roots: Any) -> None:
         self.bindings: list[Binding] = []  # those outside this package, which users may change
-        self._hash = hashlib.sha256()
-        self._is_for_compiling, self._ignored = not entries, ignored
+        self.functions: list[CodeType] = []  # the user's
+        self.large_arrays: dict[str, np.ndarray] = {}
+        self.opaque: list[Any] = []  # held, so that their ids stay theirs
+        self._hash, self._is_in_users_code = hashlib.sha256(), False
         self._seen: dict[int, int] = {}
-        self._names = dict.fromkeys(("__len__", "__getitem__", "first_and_rest", *entries))
+        self._names = dict.fromkeys(("__len__", "__getitem__", "first_and_rest"))
         self._classes: list[tuple[type, set[str]]] = []
-        for root in roots:
-            self._add(root)
+        self._add_all(roots)
         while self._add_members_in_use():
             pass
         self.digest = self._hash.hexdigest()[:32]
 
     def _write(self, *items: Any) -> None:
-        self._hash.update(repr(items).encode())
+        self._hash.update(ascii(items).encode())
+
+    def _watch(self, bindings: list[Binding]) -> None:
+        self.bindings += bindings if self._is_in_users_code else []
+
+    @contextlib.contextmanager
+    def _inside(self, is_users: bool) -> Iterator[None]:
+        outer, self._is_in_users_code = self._is_in_users_code, is_users
+        yield
+        self._is_in_users_code = outer
+
+    def _add_all(self, values: Iterable[Any]) -> None:
+        for value in values:
+            self._add(value)
 
     def _add(self, value: Any) -> None:
-        value = getattr(value, "py_func", value)  # a user's own @njit function
         if isinstance(value, Layout):
             self._write(value.kind, value.names, len(value.parts))
             self._add_all((value.detail, *value.parts))
@@ -95,30 +87,38 @@ class Fingerprint:
             self._add(value.__func__)
         elif isinstance(value, Static):
             self._add(value.value)
-        elif isinstance(value, self._ignored):
-            self._write(type(value).__name__)
-        elif isinstance(value, dict):
-            self._add_all(value.items())
-        elif isinstance(value, np.ndarray):
-            self._write(value.dtype, value.shape)
-            self._add(value.tolist() if value.dtype == object else value.tobytes())
-        elif isinstance(value, tuple | list):
-            self._write(len(value), getattr(value, "_fields", ()))
-            self._add_all(value)
-        elif isinstance(value, set | frozenset):
-            self._write(sorted(map(repr, value)))
-        elif isinstance(value, int | float | str | bytes | range | np.generic | np.dtype | None):
-            self._write(value)
+        elif isinstance(value, enum.Enum):
+            self._add_all((type(value), value.name))
+        elif isinstance(value, np.ndarray | tuple | list | slice):
+            self._add_container(value)
+        elif isinstance(value, _BY_REPR):
+            self._write(
+                type(value).__name__, value.tobytes() if isinstance(value, np.generic) else value
+            )
         elif is_compiled(value):
             self._add_all((type(value), *vars(value).values()))
+        elif isinstance(value, _BY_NAME) or (isinstance(value, ModuleType) and is_library(value)):
+            self._write(getattr(value, "__module__", None), value.__name__)
+        elif isinstance(value, _NEVER_COMPILED) or not self._is_in_users_code:
+            self._write(type(value).__name__)
         else:
-            self._write(getattr(value, "__name__", type(value).__name__))
-            if inspect.getattr_static(value, "_value_", None) is not None:  # an enum's member
-                self._add(value.value)
+            self._add_opaque(value)
 
-    def _add_all(self, values: Any) -> None:
-        for value in values:
-            self._add(value)
+    def _add_opaque(self, value: Any) -> None:
+        self.opaque.append(value)
+        self._write(id(value))
+
+    def _add_container(self, value: Any) -> None:
+        if isinstance(value, list | np.ndarray):
+            self._watch(watching.contents(value) if self._is_in_users_code else [])
+        if isinstance(value, slice):
+            self._add(("slice", value.start, value.stop, value.step))
+        elif not isinstance(value, np.ndarray):
+            self._write(len(value), getattr(value, "_fields", ()))
+            self._add_all(value)
+        elif not value.dtype.hasobject:
+            self._write(key := content_hash(value), value.flags.f_contiguous)
+            self.large_arrays |= {key: value} if is_large(value) else {}
 
     def _add_definition(self, value: Any) -> None:
         if id(value) in self._seen:
@@ -126,48 +126,60 @@ class Fingerprint:
             return
         self._seen[id(value)] = len(self._seen)
         self._write(value.__qualname__)
-        if is_library(value):
+        if package_of(type(value)) == "numba":  # a jitclass
+            self._add_opaque(value)
+        elif is_library(value):
             self._write(value.__module__)
-        elif _is_ours(value) and not self._is_for_compiling:
-            return
         elif isinstance(value, type):
-            self._write(getattr(value, "_fields", ()))
-            self._add_all(getattr(value, "_field_defaults", {}).values())
-            self._classes.append((value, set()))
-        elif hasattr(value, "native_form"):
-            self._add(value.native_form)
+            self._add_class(value)
         elif not hasattr(value, "is_primitive"):
-            self._add_function(value)
+            self._add(getattr(value, "careful_form", None))
+            if hasattr(value, "native_form"):
+                self._add(value.native_form)
+            else:
+                with self._inside(not is_ours(value.__code__.co_filename)):
+                    self._add_function(value)
+
+    def _add_class(self, cls: Any) -> None:
+        self._write(getattr(cls, "_fields", ()), list(getattr(cls, "__dataclass_fields__", ())))
+        self._add_all(getattr(cls, "_field_defaults", {}).values())
+        self._add([(each.name, each.value) for each in cls] if issubclass(cls, enum.Enum) else None)
+        self._classes.append((cls, set()))
+        for base in cls.__mro__:
+            if not (is_library(base) or is_our_package(base)):
+                self.bindings += watching.members(base)
 
     def _add_function(self, function: FunctionType) -> None:
-        text, global_names, names = _read(function.__code__)
-        self._write(text, hasattr(function, "is_outlined"), hasattr(function, "is_vectorised"))
+        code, names = function.__code__, mentioned_in(function.__code__)
+        self.functions += [code] if self._is_in_users_code else []
+        self._write(text_of(code), [hasattr(function, mark) for mark in _MARKS])
         self._names |= dict.fromkeys(names)
-        self._add(function.__defaults__)
+        self._watch(watching.attributes(function, "__code__", "__defaults__", "__kwdefaults__"))
+        self._watch(watching.contents(function.__kwdefaults__) if function.__kwdefaults__ else [])
+        self._add_all((function.__defaults__, *(function.__kwdefaults__ or {}).items()))
         for cell in function.__closure__ or ():
+            self._watch(watching.attributes(cell, "cell_contents"))
             with contextlib.suppress(ValueError):  # an empty cell
-                self._add(cell.cell_contents)
-        for name in global_names:
+                self._add_value(cell.cell_contents, names)
+        for name in globals_in(code):
             self._add_binding(function.__globals__, name, names)
 
-    def _watch(self, space: Any, name: str, value: Any) -> None:
-        self.bindings.append((space, name, value))
-        if isinstance(value, list | np.ndarray):
-            self.bindings.append((_Contents(value), name, True))
-
     def _add_binding(self, space: Any, name: str, names: tuple[str, ...]) -> None:
-        value = space.get(name, _MISSING)
-        if str(space.get("__name__")).partition(".")[0] not in ("mcts", "games"):
-            self._watch(space, name, value)
-        if isinstance(value, ModuleType) and not is_library(value):
-            for attribute in names:
-                inner = getattr(value, attribute, _MISSING)
-                if inner is not _MISSING:
-                    self._write(attribute)
-                    rest = tuple(other for other in names if other != attribute)
-                    self._add_binding(vars(value), attribute, rest)
-        elif value is not _MISSING:
+        value = space.get(name, MISSING)
+        self._watch([(space, name, value)])
+        if value is not MISSING:
+            self._add_value(value, names)
+
+    def _add_value(self, value: Any, names: tuple[str, ...]) -> None:
+        """Of a module, the members that the code may mean."""
+        if not isinstance(value, ModuleType) or is_library(value):
             self._add(value)
+            return
+        with self._inside(self._is_in_users_code and not is_our_package(value)):
+            for name in names:
+                if hasattr(value, name):
+                    self._write(name)
+                    self._add_binding(vars(value), name, tuple(n for n in names if n != name))
 
     def _add_members_in_use(self) -> bool:
         found = False
@@ -176,44 +188,16 @@ class Fingerprint:
                 found = True
                 done.add(name)
                 owner = next(base for base in cls.__mro__ if name in vars(base))
-                if owner.__module__.partition(".")[0] != "mcts":
-                    self._watch(vars(owner), name, vars(owner)[name])
+                if not is_our_package(owner) or package_of(owner) == "games":
+                    self.bindings.append((vars(owner), name, vars(owner)[name]))
                 self._write(self._seen[id(cls)], name)
-                self._add(vars(owner)[name])
+                with self._inside(not is_our_package(owner)):
+                    self._add(vars(owner)[name])
         return found
 
 
 def _member_names(cls: type) -> set[str]:
-    """What a class defines, without its fields' defaults."""
+    """What a class defines, without its fields' defaults and the slots that hold them."""
     fields = {*getattr(cls, "_fields", ()), *getattr(cls, "__dataclass_fields__", ())}
     own = {name for base in cls.__mro__ if not is_library(base) for name in vars(base)}
-    return own - fields
-
-
-@functools.cache
-def _read(code: CodeType) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
-    """A function's code as text, the globals that it loads, and every name that it mentions."""
-    parts = list(_with_nested(code))
-    constants = [
-        sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
-        for part in parts
-        for constant in part.co_consts
-        if not isinstance(constant, CodeType)
-    ]
-    global_names = {
-        instruction.argval: None
-        for part in parts
-        for instruction in dis.get_instructions(part)
-        if instruction.opname == "LOAD_GLOBAL"
-    }
-    names = [name for part in parts for name in part.co_names]
-    names += [text for text in constants if isinstance(text, str) and text.isidentifier()]
-    text = repr(([(part.co_code, part.co_varnames) for part in parts], constants, names))
-    return text, tuple(global_names), tuple(dict.fromkeys(names))
-
-
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
+    return set() if issubclass(cls, enum.Enum) else own - fields - {"__dict__", "_replace"}

@@ -1,24 +1,60 @@
 """Compiles plain Python functions with numba, leaving all optimisation to the linker."""
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import typeof, types
 from numba.core import compiler, errors
 from numba.core.codegen import JITCodeLibrary
-from numba.core.imputils import lower_builtin
+from numba.core.imputils import fix_returning_optional, lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, signature
-from numba.core.untyped_passes import InlineClosureLikes
 
+from mcts.compile import faults
 from mcts.compile.explain import explain
-from mcts.origins import is_ours
+from mcts.compile.native_types import Struct
+from mcts.errors import InputError
+from mcts.origins import is_our_package, is_ours
 
-_compiled: dict[tuple, Any] = {}
-_in_progress: list[tuple] = []
+
+class Build(NamedTuple):
+    """One function to compile, for one use."""
+
+    function: Any
+    arguments: tuple
+    numpy_kinds: tuple = ()  # as numpy_values.py describes them
+    in_lanes: bool = False  # in a vectorised loop that reaches users' code
+
+    @property
+    def is_careful(self) -> bool:
+        """A slip in a user's code must give a message, not a crash or another result."""
+        return hasattr(self.function, "is_careful") or not is_ours(
+            self.function.__code__.co_filename
+        )
+
+
+_compiled: dict[Build, Any] = {}
+_in_progress: list[Build] = []
+_state_kinds: dict[Any, Any] = {}  # by the type of the game
+_passed_kinds: list[tuple] = [()]
+
+
+def current() -> Build:
+    return _in_progress[-1]
+
+
+@contextlib.contextmanager
+def passing(numpy_kinds: tuple) -> Iterator[None]:
+    """The kinds of the arguments of the call that is emitted in this block."""
+    _passed_kinds.append(numpy_kinds)
+    try:
+        yield
+    finally:
+        _passed_kinds.pop()
 
 
 class UnlinkedLibrary(JITCodeLibrary):
@@ -64,41 +100,69 @@ def _advise_on_loops(module: Any, width: int) -> None:
                 block.terminator.metadata["llvm.loop"] = loop
 
 
-class _Pipeline(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        from mcts.compile.rewrite import ResolveStatically
-
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(ResolveStatically, InlineClosureLikes)
-        passes.finalize()
-        return [passes]
-
-
 def forget() -> None:
     _compiled.clear()
+    _state_kinds.clear()
 
 
 def compile_entry(function: Callable[..., Any], arguments: tuple, needs_gil: bool) -> Any:
     """A function that Python will call."""
-    return _compile(function, arguments, no_cpython_wrapper=False, release_gil=not needs_gil)
+    build, options = Build(function, arguments), {"release_gil": not needs_gil}
+    result = _compile(build, no_cpython_wrapper=False, **options)
+    while _learn_of_states():
+        result = _compile(build, no_cpython_wrapper=False, **options)
+    return result
 
 
-def compile_inner(function: Callable[..., Any], arguments: tuple) -> Any:
+def _learn_of_states() -> bool:
+    """Note the NumPy numbers that `play` puts into states, and say if any are news.
+
+    Compiled states hold them as plain integers, so the code that reads them must be built again.
+    """
+    from mcts.compile.numpy_values import either, is_narrow
+
+    before = repr(_state_kinds)
+    for (function, arguments, *_), result in _compiled.items():
+        if function.__name__ == "play" and is_narrow(kind := result.metadata.get("returned_kind")):
+            _state_kinds[arguments[0]] = either(_state_kinds.get(arguments[0]), kind)
+    if has_news := repr(_state_kinds) != before:
+        _compiled.clear()
+    return has_news
+
+
+def compile_inner(function: Callable[..., Any], arguments: tuple, numpy_kinds: tuple = ()) -> Any:
     """A function that only compiled code calls."""
-    key = (function, arguments)
-    if key not in _compiled:
+    in_lanes = current().in_lanes or _starts_guarded_lanes(function, arguments)
+    build = Build(function, arguments, (), in_lanes)
+    if build.is_careful:
+        if not current().is_careful and arguments and arguments[0] in _state_kinds:
+            numpy_kinds = (None, _state_kinds[arguments[0]])
+        build = build._replace(numpy_kinds=numpy_kinds)
+    if build not in _compiled:
         inline = not hasattr(function, "is_outlined")
-        _compiled[key] = _compile(function, arguments, no_cpython_wrapper=True, forceinline=inline)
-    return _compiled[key]
+        with passing(()):
+            _compiled[build] = _compile(build, no_cpython_wrapper=True, forceinline=inline)
+    return _compiled[build]
 
 
-def _compile(function: Any, arguments: tuple, **options: bool) -> Any:
-    if (function, arguments) in _in_progress:
+def _starts_guarded_lanes(function: Any, arguments: Iterable[Any]) -> bool:
+    def is_users(kind: Any) -> bool:
+        if not isinstance(kind, Struct):
+            return False
+        return not is_our_package(kind.cls) or any(map(is_users, kind.fields.values()))
+
+    return hasattr(function, "is_vectorised") and any(map(is_users, arguments))
+
+
+def _compile(build: Build, **options: bool) -> Any:
+    from mcts.compile.pipeline import Pipeline
+
+    function, arguments = build[:2]
+    if build[:2] in [each[:2] for each in _in_progress]:
         raise errors.TypingError(f"{function.__name__} calls itself; use a loop and a stack")
     flags = compiler.Flags()
     flags.nrt = flags.no_compile = flags.no_cfunc_wrapper = True
-    # A slip in a user's rules must give a message, not a crash.
-    flags.boundscheck = not is_ours(function.__code__.co_filename)
+    flags.boundscheck = build.is_careful
     flags.error_model = "numpy"
     for name, value in options.items():
         setattr(flags, name, value)
@@ -106,13 +170,17 @@ def _compile(function: Any, arguments: tuple, **options: bool) -> Any:
     library = UnlinkedLibrary(context.codegen(), function.__qualname__)
     library.is_vectorised = hasattr(function, "is_vectorised")
     library.is_outlined = hasattr(function, "is_outlined")
-    _in_progress.append((function, arguments))
+    _in_progress.append(build)
     try:
         return compiler.compile_extra(
-            typing, context, function, arguments, None, flags, {}, library, _Pipeline
+            typing, context, function, arguments, None, flags, {}, library, Pipeline
         )
-    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-        raise explain(error, function, [caller for caller, _ in _in_progress]) from error
+    except InputError:
+        raise
+    except Exception as error:  # numba does not wrap all its failures
+        if not (build.is_careful or isinstance(error, errors.NumbaError)):
+            raise
+        raise explain(error, function, [each.function for each in _in_progress]) from error
     finally:
         _in_progress.pop()
 
@@ -121,7 +189,16 @@ def call_signature(function: Any, arguments: tuple, keywords: dict) -> Any:
     """The signature of a call, with keywords put in order and defaults filled in."""
     arguments = bind_arguments(function, arguments, keywords)
     result = compile_inner(function, arguments).signature.return_type
-    return signature(result, *arguments).replace(pysig=inspect.signature(function))
+    return signature(result, *arguments).replace(pysig=_without_star(inspect.signature(function)))
+
+
+def _without_star(given: inspect.Signature) -> inspect.Signature:
+    """Numba mistakes which argument belongs to a keyword-only parameter."""
+    parameters = [
+        each.replace(kind=each.POSITIONAL_OR_KEYWORD) if each.kind == each.KEYWORD_ONLY else each
+        for each in given.parameters.values()
+    ]
+    return inspect.Signature(parameters, __validate_parameters__=False)
 
 
 def bind_arguments(function: Any, arguments: tuple, keywords: dict) -> tuple:
@@ -135,12 +212,34 @@ def bind_arguments(function: Any, arguments: tuple, keywords: dict) -> tuple:
 
 
 def emit_call(context: Any, builder: Any, function: Any, kinds: Any, values: Any) -> Any:
-    result = compile_inner(function, tuple(kinds))
+    result = compile_inner(function, tuple(kinds), _passed_kinds[-1])
     context.add_linking_libs([result.library])
-    return context.call_internal(builder, result.fndesc, result.signature, values)
+    call = result.signature
+    status, value = context.call_internal_no_propagate(builder, result.fndesc, call, values)
+    if current().in_lanes:
+        faults.share_with_callee(builder, status)
+    with builder.if_then(status.is_error, likely=False):
+        context.call_conv.return_status_propagate(builder, status)
+    return fix_returning_optional(context, builder, call, status, value)
 
 
-def template(name: str, typer: Callable[..., Any], emit: Callable[..., Any]) -> Any:
+def form_of(function: Any) -> Any:
+    """What the function that is being compiled calls in place of this one."""
+    if current().is_careful and hasattr(function, "careful_form"):
+        return function.careful_form
+    return getattr(function, "native_form", function)
+
+
+def is_numbas(callee: Any) -> bool:
+    """Whether this type of a callee stands for a function that numba itself provides."""
+    template = getattr(callee, "template", None) or getattr(callee, "templates", [None])[0]
+    is_primitive = (
+        str(getattr(getattr(callee, "typing_key", None), "__module__", ""))[:5] == "mcts."
+    )
+    return not (is_primitive or hasattr(template, "python_function"))
+
+
+def template(name: str, typer: Any, emit: Any, function: Any = None) -> Any:
     """A numba template for something callable: `typer` types a call and `emit` lowers it."""
 
     def identity() -> None: ...
@@ -148,7 +247,12 @@ def template(name: str, typer: Callable[..., Any], emit: Callable[..., Any]) -> 
     identity.__name__ = identity.__qualname__ = name
     lower_builtin(identity, types.VarArg(types.Any))(emit)
     cpu_target.target_context.refresh()
-    return type(name, (AbstractTemplate,), {"key": identity, "generic": typer})
+    members = {
+        "key": identity,
+        "generic": typer,
+        "python_function": function and staticmethod(function),
+    }
+    return type(name, (AbstractTemplate,), members)
 
 
 class Callee:
@@ -166,4 +270,4 @@ def function_callee(function: Any) -> Callee:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         return emit_call(context, builder, function, call.args, values)
 
-    return Callee(template(function.__name__, typer, emit))
+    return Callee(template(function.__name__, typer, emit, function))

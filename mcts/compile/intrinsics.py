@@ -12,10 +12,11 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from mcts import bits
-from mcts.compile import functions, pointers
+from mcts.compile import faults, functions, pointers
 from mcts.compile.functions import emit_call
 from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, Pointer, own
 from mcts.compile.pointers import WORD
+from mcts.compile.python_calls import refuse_answer
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64
@@ -85,6 +86,28 @@ _binary("nth_bit", _nth_bit)
 
 
 @_register
+def widened(_: Any, value: Any) -> Any:
+    """What `int` or `item` gave, as one of Python's own numbers."""
+    kind = _INT if isinstance(value, types.Integer) else value
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        context.nrt.incref(builder, value, values[0])
+        return context.cast(builder, values[0], value, kind)
+
+    return kind(value), emit
+
+
+@_register
+def take_slip(_: Any) -> Any:
+    return _INT(), lambda context, builder, call, values: faults.take_noted(builder)
+
+
+@_register
+def blame_site(_: Any, site: Any) -> Any:
+    return types.none(_INT), lambda context, builder, call, values: faults.record(builder, *values)
+
+
+@_register
 def has_fast_nth_bit(_: Any) -> Any:
     return types.boolean(), lambda *_: ir.IntType(1)(_has_fast_deposit())
 
@@ -133,9 +156,33 @@ def _fold(context: Any, builder: Any, total: Any, kind: Any, value: Any) -> Any:
 # Memory
 
 
+def _rest_of(array: Any, start: int) -> Any:
+    return array[start:]
+
+
+@_register
+def as_array(_: Any, buffer: Any, shape: Any) -> Any:
+    kind = types.Array(from_dtype(buffer.item), len(shape), "C")
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        array, sizes = context.make_array(kind)(context, builder), values[1]
+        strides = [WORD(buffer.item.itemsize)]
+        for size in cgutils.unpack_tuple(builder, sizes, len(shape))[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        data = builder.bitcast(values[0], array.data.type)
+        context.populate_array(
+            array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(buffer, types.UniTuple(_INT, len(shape))), emit
+
+
 @_register
 def offset(_: Any, buffer: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        if isinstance(buffer, types.Array):
+            return emit_call(context, builder, _rest_of, call.args, values)
         return pointers.item_address(context, builder, buffer, *values)
 
     return buffer(buffer, _INT), emit
@@ -235,15 +282,21 @@ def _checked(context: Any, builder: Any, python_object: Any) -> Any:
     return python_object
 
 
-def _as_number(context: Any, builder: Any, python_object: Any, kind: Any) -> Any:
-    """Turn a new reference into a number."""
+def _as_number(context: Any, builder: Any, answer: Any, kind: Any, source: Any = None) -> Any:
+    """Turn a new reference into a number. `source` is the function that gave it."""
     api = context.get_python_api(builder)
-    read = api.long_as_longlong if kind == _INT else api.float_as_double
-    number = read(python_object)
-    api.decref(python_object)
+    number = (api.long_as_longlong if kind == _INT else api.float_as_double)(answer)
     compare = builder.icmp_signed if kind == _INT else builder.fcmp_ordered
-    with builder.if_then(compare("==", number, number.type(-1)), likely=False):
-        _raise_if(context, builder, api.c_api_error())
+    may_have_failed = compare("==", number, number.type(-1))
+    with builder.if_then(may_have_failed, likely=False), builder.if_then(api.c_api_error()):
+        if source is not None:
+            api.err_clear()
+            refuse = api.unserialize(api.serialize_object(refuse_answer))
+            api.call_function_objargs(refuse, [source, answer])
+            api.decref(refuse)
+        api.decref(answer)
+        context.call_conv.return_exc(builder)
+    api.decref(answer)
     return number
 
 
@@ -260,7 +313,7 @@ def _python_call(name: str, result: Any) -> None:
             api.decref(value)
         _checked(context, builder, answer)
         if result != OWNED:
-            return _as_number(context, builder, answer, result)
+            return _as_number(context, builder, answer, result, values[0])
         owned = own(context, builder, answer)
         api.decref(answer)
         return owned

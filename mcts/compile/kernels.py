@@ -11,16 +11,19 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
-from mcts.compile.fingerprint import Binding, Fingerprint, is_current
+from mcts.compile.fingerprint import Fingerprint
 from mcts.compile.layouts import INT, Layout, States, contains, split
 from mcts.compile.memory import clear
+from mcts.compile.sites import raise_at
+from mcts.compile.watching import Binding, is_current
 from mcts.display.showing import harmless
 
 _lock = threading.RLock()
-_by_layout: dict[tuple, tuple[Callable[..., Any], list[Binding]]] = {}
-_by_digest: dict[str, Callable[..., Any]] = {}
+_by_layout: dict[tuple, tuple[Any, Fingerprint]] = {}
+_by_digest: dict[str, tuple[Any, list[Any]]] = {}  # with what a digest names only by its id
 _notice = threading.local()
 
 
@@ -31,19 +34,38 @@ class Kernel(functools.partial):
     bindings: list[Binding]
 
 
+class _UsersKernel(Kernel):
+    """One that runs the user's code, and gives an error there the frames that Python would."""
+
+    fault_sites: Any
+    functions: list[CodeType]
+
+    def __call__(self, *arguments: Any) -> Any:  # type: ignore[override]
+        try:
+            return self.func(*self.args, *arguments)
+        except Exception as caught:
+            error, sites, self.fault_sites[:] = caught, list(self.fault_sites), (0, 0)
+            if not any(sites):
+                raise
+        return raise_at(error, sites, self.functions)
+
+
 def bind(function: Callable[..., Any], first: Any, *others: Layout) -> Kernel:
     """`function` as native code. `first` is fixed now, and `others` describe later arguments."""
     layout, data = split(first)
     key = (function, layout, *others)
     with _lock:
-        if key not in _by_layout or not is_current(_by_layout[key][1]):
-            fingerprint = Fingerprint(_toolchain(), *key)
-            if fingerprint.digest not in _by_digest:
-                _by_digest[fingerprint.digest] = _load(function, (layout, *others), fingerprint)
-            _by_layout[key] = _by_digest[fingerprint.digest], fingerprint.bindings
-        native, bindings = _by_layout[key]
-    kernel = Kernel(native, data)
-    kernel.owner, kernel.bindings = first, bindings
+        if key not in _by_layout or not is_current(_by_layout[key][1].bindings):
+            found = Fingerprint(_toolchain(), *key)
+            if found.digest not in _by_digest:
+                _by_digest[found.digest] = _load(function, (layout, *others), found), found.opaque
+            _by_layout[key] = _by_digest[found.digest][0], found
+        loaded, fingerprint = _by_layout[key]
+    kernel = Kernel(loaded.function, data)
+    if loaded.fault_sites is not None:
+        kernel = _UsersKernel(loaded.function, data)
+        kernel.fault_sites, kernel.functions = loaded.fault_sites, fingerprint.functions
+    kernel.owner, kernel.bindings = first, fingerprint.bindings
     return kernel
 
 
@@ -78,20 +100,26 @@ def _load(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint) 
     from mcts.compile.loader import load
 
     path = cache_folder() / f"{function.__name__}-{fingerprint.digest}.bin"
-    code = _read(path)
-    if code is None:
+    if fingerprint.opaque:
+        code = _build(function, layouts, fingerprint, None)
+    elif (code := _read(path)) is None:
         with _only_writer(path):
             code = _read(path) or _build(function, layouts, fingerprint, path)
-    return load(code)
+    return load(code, fingerprint.large_arrays)
 
 
-def _build(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint, path: Path) -> Any:
+def _build(
+    function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint, path: Path | None
+) -> Any:
     if subject := getattr(_notice, "subject", None):
-        print(harmless(f"Compiling {subject()} (first use only) ..."), file=sys.stderr, flush=True)
+        when = "first use only" if path else "not cached, since a helper is compiled by other means"
+        print(harmless(f"Compiling {subject()} ({when}) ..."), file=sys.stderr, flush=True)
         _notice.subject = None
     from mcts.compile.linker import build
 
     code = build(function, layouts, fingerprint)
+    if path is None or not code.is_portable:
+        return code
     # Without a cache that can be written, the next run just compiles again.
     with contextlib.suppress(OSError, pickle.PicklingError):
         payload = pickle.dumps(code)

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts.compile.marks import Static, StaticInt, is_compiled
-from mcts.compile.memory import COLUMN, Buffer, zeros
+from mcts.compile.memory import COLUMN, Buffer, Sized, zeros
 from mcts.compile.python_calls import Held
 from mcts.errors import InputError
+from mcts.origins import is_our_package
 
 
 class Layout(NamedTuple):
@@ -79,6 +80,24 @@ def layout_of(value: Any) -> Layout:
     return UNSUPPORTED
 
 
+def misfit(layout: Layout, value: Any) -> str | None:
+    """Why a value would not be the same once it is put into a layout, if it would not."""
+    if layout.kind == "tuple" and isinstance(value, tuple) and len(value) == len(layout.parts):
+        return next(filter(None, map(misfit, layout.parts, value)), None)
+    if layout.kind == "list" and isinstance(value, list):
+        return next(filter(None, (misfit(layout.parts[0], item) for item in value)), None)
+    own = layout_of(value)
+    if own == INT and not -(2**63) <= value < 2**63:
+        return f"{value:#x} does not fit a signed 64-bit integer; see mcts.bits, or use two"
+    is_widened = (own, layout) in ((BOOL, INT), (BOOL, FLOAT), (INT, FLOAT))
+    if own == layout or is_widened or contains(layout, "unsupported"):
+        return None
+    return (
+        f"{value!r:.60} stands where the first state has another type or shape; "
+        "give the first state the later types, such as 0.0 for 0"
+    )
+
+
 def split(value: Any) -> tuple[Layout, Any]:
     """The layout of a compiled object or one of its fields, and the data to call a kernel with."""
     if isinstance(value, Static):
@@ -100,12 +119,19 @@ def split(value: Any) -> tuple[Layout, Any]:
     layout = layout_of(value)
     if contains(layout, "unsupported", "list"):
         return UNSUPPORTED, None
+    if reason := misfit(layout, value):
+        raise InputError(f"a field of a compiled class cannot be compiled: {reason}")
     return layout, converter(layout)(value)
 
 
 def _split_object(value: Any) -> tuple[Layout, Any]:
     fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
     fields = {k: v for k, v in fields.items() if k not in getattr(value, "python_only", ())}
+    if not is_our_package(type(value)):
+        inherited = [b for b in type(value).__mro__ if is_our_package(b)]
+        ours = {name for base in inherited for name in getattr(base, "__annotations__", ())}
+        tables = [k for k, v in fields.items() if isinstance(v, Buffer) and k not in ours]
+        fields |= {name: Sized(fields[name], len(fields[name])) for name in tables}
     floats = _float_fields(type(value))
     # `c=1` and `c=1.0` must share their code.
     parts = [

@@ -12,10 +12,14 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from mcts.compile import builtins, functions, intrinsics, structs  # noqa: F401 - they register with numba
-from mcts.compile.fingerprint import Binding, Fingerprint, is_current
+from mcts.compile.constants import pinned
+from mcts.compile.fingerprint import Fingerprint
 from mcts.compile.layouts import Layout, contains
-from mcts.compile.loader import MachineCode
+from mcts.compile.loader import FAULT_SYMBOL, MachineCode
 from mcts.compile.native_types import numba_type
+from mcts.compile.watching import Binding, is_current
+
+_ADDRESS = "numba.dynamic.globals."  # starts the name of a global that holds an address
 
 # What the functions that are compiled and kept in this process were built from.
 _bindings: list[Binding] = []
@@ -49,14 +53,26 @@ def build(
     )
 
     module = _link(result.library)
+    addresses = [each.name for each in module.global_variables if each.name.startswith(_ADDRESS)]
+    arrays = {name: found for name, found in _array_symbols(fingerprint) if name in addresses}
     for symbol in (*module.functions, *module.global_variables):
-        if not symbol.is_declaration and symbol.name not in (entry, environment):
+        if symbol.name in (FAULT_SYMBOL, *arrays):
+            symbol.linkage = "external"
+        elif not symbol.is_declaration and symbol.name not in (entry, environment):
             symbol.linkage = "internal"
     machine = context.codegen()._tm
     _optimise(module, machine)
+    constants, is_portable = list(result.environment.consts), len(arrays) == len(addresses)
     return MachineCode(
-        machine.emit_object(module), entry, environment, list(result.environment.consts)
+        machine.emit_object(module), entry, environment, constants, arrays, is_portable
     )
+
+
+def _array_symbols(fingerprint: Fingerprint) -> Iterator[tuple[str, tuple[str, bool]]]:
+    """The loader points these at the arrays of its own process."""
+    for key in fingerprint.large_arrays.keys() & pinned.keys():
+        yield f"{_ADDRESS}{pinned[key].ctypes.data:x}", (key, False)
+        yield f"{_ADDRESS}{id(pinned[key]):x}", (key, True)
 
 
 def _forget_if_stale(fingerprint: Fingerprint) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar
 
 from mcts.errors import InputError
@@ -51,6 +52,18 @@ def outlined(function: Marked) -> Marked:
 def vectorised(function: Marked) -> Marked:
     """Insist on vector instructions for this function's loop, whose rounds must be independent."""
     function.is_vectorised = True  # type: ignore[attr-defined]
+    return function
+
+
+def careful(function: Marked) -> Marked:
+    """Compile one of our functions with the checks that users' code gets."""
+    function.is_careful = True  # type: ignore[attr-defined]
+    return function
+
+
+def careful_for_users(function: Any) -> Any:
+    """Compile it with those checks only where users' code calls it."""
+    function.careful_form = careful(FunctionType(function.__code__, function.__globals__))
     return function
 
 

@@ -1,10 +1,11 @@
 """Memory that Python owns and compiled code reaches through a bare pointer."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compile.marks import primitive
+from mcts.compile.marks import compiled, primitive
 
 LANES = 64  # the most games or playouts that advance in step
 COLUMN = 2 * LANES  # states that are stored by columns: each lane's, before and after a move
@@ -39,6 +40,24 @@ def record(fields: dict[str, Any]) -> np.dtype:
 def offset(buffer: Any, start: int) -> Any:
     """The part of a Buffer from `start` on."""
     return buffer[start:]
+
+
+@primitive
+def as_array(buffer: Any, shape: tuple[int, ...]) -> Any:
+    """The start of a Buffer as an ordinary array, whose indexes users' code has checked."""
+    return np.asarray(buffer)[: math.prod(shape)].reshape(shape)
+
+
+@compiled
+class Sized(NamedTuple):
+    """A table in a field of the user's. Reading the field gives `array`."""
+
+    items: Any
+    size: int
+
+    @property
+    def array(self) -> Any:
+        return as_array(self.items, (self.size,))
 
 
 @primitive

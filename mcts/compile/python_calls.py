@@ -3,6 +3,8 @@
 from typing import Any
 
 from mcts.compile.marks import primitive
+from mcts.errors import RulesError
+from mcts.origins import place_of
 
 
 class Held:
@@ -10,6 +12,14 @@ class Held:
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+def refuse_answer(function: Any, answer: Any) -> None:
+    """Compiled code calls this when a function gives something that is not the number it needs."""
+    place, name = place_of(function), getattr(function, "__name__", "a method")
+    raise RulesError(
+        f"{place}{name}() gave {answer!r:.60}, which is not a number of the right kind"
+    )
 
 
 @primitive

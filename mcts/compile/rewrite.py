@@ -14,13 +14,13 @@ from numba.core.ir_utils import (
     get_definition,
 )
 
+from mcts.compile.constants import as_constant
 from mcts.compile.fingerprint import is_library, member
-from mcts.compile.functions import function_callee
+from mcts.compile.functions import form_of, function_callee
 from mcts.compile.intrinsics import INTRINSICS
 from mcts.compile.marks import is_compiled
-from mcts.compile.memory import Buffer
 from mcts.compile.native_types import Struct
-from mcts.compile.structs import as_constant, constructor, static_value
+from mcts.compile.structs import constructor, static_value
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -136,10 +136,10 @@ def _global_value(code: Any, source: Any) -> Any:
 
 def _stand_in(value: Any) -> Any:
     if isinstance(value, FunctionType) and not is_library(value):
-        value = getattr(value, "native_form", value)
+        value = form_of(value)
         if hasattr(value, "is_primitive"):
             return INTRINSICS[value.__name__]
         return function_callee(value)
     if isinstance(value, type) and is_compiled(value):
         return constructor(value)
-    return as_constant(value) if isinstance(value, list | Buffer) else value
+    return as_constant(value)

@@ -6,7 +6,6 @@ import operator
 from types import FunctionType
 from typing import Any
 
-import numpy as np
 from numba import types
 from numba.core import cgutils, errors
 from numba.core.imputils import (
@@ -25,6 +24,7 @@ from numba.core.typing.templates import (
 )
 from numba.extending import models, register_model
 
+from mcts.compile.constants import as_constant
 from mcts.compile.fingerprint import member
 from mcts.compile.functions import (
     Callee,
@@ -32,19 +32,14 @@ from mcts.compile.functions import (
     call_signature,
     compile_inner,
     emit_call,
+    form_of,
     function_callee,
     template,
 )
+from mcts.compile.memory import Sized
 from mcts.compile.native_types import Struct, make_struct
 
 _MISSING = object()
-
-
-def as_constant(value: Any) -> Any:
-    """A constant in a form that numba can freeze."""
-    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
-        return tuple(map(as_constant, value))
-    return value.view(np.ndarray) if isinstance(value, np.ndarray) else value
 
 
 def static_value(struct: Struct, name: str, error: Any) -> Any:
@@ -58,10 +53,6 @@ def static_value(struct: Struct, name: str, error: Any) -> Any:
     return as_constant(value)
 
 
-def _native(function: Any) -> Any:
-    return getattr(function, "native_form", function)
-
-
 @functools.cache
 def _method_template(function: Any) -> Any:
     def typer(self: Any, arguments: tuple, keywords: dict) -> Any:
@@ -70,7 +61,11 @@ def _method_template(function: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         return emit_call(context, builder, function, call.args, values)
 
-    return template(function.__name__, typer, emit)
+    return template(function.__name__, typer, emit, function)
+
+
+def _is_sized(field: Any) -> bool:
+    return isinstance(field, Struct) and field.cls is Sized
 
 
 @infer_getattr
@@ -79,10 +74,11 @@ class _Attributes(AttributeTemplate):
 
     def generic_resolve(self, struct: Struct, name: str) -> Any:
         if name in struct.fields:
-            return struct.fields[name]
+            field = struct.fields[name]
+            return self.generic_resolve(field, "array") if _is_sized(field) else field
         defined = member(struct.cls, name)
         if isinstance(defined, FunctionType):
-            return types.BoundFunction(_method_template(_native(defined)), struct)
+            return types.BoundFunction(_method_template(form_of(defined)), struct)
         if isinstance(defined, staticmethod):
             return function_callee(defined.__func__)._numba_type_
         if isinstance(defined, property) and defined.fget:
@@ -97,6 +93,8 @@ class _Attributes(AttributeTemplate):
 def _get_attribute(context: Any, builder: Any, struct: Struct, value: Any, name: str) -> Any:
     if name in struct.fields:
         field = builder.extract_value(value, list(struct.fields).index(name))
+        if _is_sized(struct.fields[name]):
+            return _get_attribute(context, builder, struct.fields[name], field, "array")
         return impl_ret_borrowed(context, builder, struct.fields[name], field)
     defined = member(struct.cls, name)
     if isinstance(defined, staticmethod):
@@ -152,7 +150,7 @@ def _define_operator(operation: Any, definition: Any) -> None:
 
     def body(struct: Struct) -> Any:
         return (
-            _native(member(struct.cls, definition)) if isinstance(definition, str) else definition
+            form_of(member(struct.cls, definition)) if isinstance(definition, str) else definition
         )
 
     @infer_global(operation)
@@ -189,7 +187,7 @@ class _Iterator(types.SimpleIteratorType):
 
 
 def iterator_over(struct: Struct) -> Any:
-    item = _native(member(struct.cls, "__getitem__"))
+    item = form_of(member(struct.cls, "__getitem__"))
     if not isinstance(item, FunctionType):
         raise errors.TypingError(f"{struct} cannot be unpacked or looped over; use its fields")
     return _Iterator(struct, compile_inner(item, (struct, types.int64)).signature.return_type)
@@ -232,7 +230,7 @@ def _next_item(context: Any, builder: Any, call: Any, values: Any, result: Any) 
             item = builder.extract_value(pair, 0)
             builder.store(builder.extract_value(pair, 1), rest)
         else:
-            by_index = _native(member(struct.cls, "__getitem__"))
+            by_index = form_of(member(struct.cls, "__getitem__"))
             item = emit_call(context, builder, by_index, (struct, types.int64), (sequence, index))
         result.yield_(item)
         builder.store(cgutils.increment_index(builder, index), position)

@@ -176,7 +176,7 @@ def _profile(result: Any) -> Iterator[Any]:
 
 def _tuning(result: Any) -> Iterator[Any]:
     yield from interruption(result)
-    best = sorted(result.trials, key=lambda trial: -trial["score"])[:5]
+    best = sorted(result.trials, key=lambda trial: -trial["merit"])[:5]
     yield table(
         (f"Best of {len(result.trials)} trials", "Score", "Mean reward"),
         [(t["agent"], f"{t['score']:.1%}", f"{t['mean_reward']:.4g}") for t in best],

@@ -101,6 +101,8 @@ def _standings(result: Any) -> Iterator[Any]:
         table(("", "Agent", "Mean reward", "95% interval", "Iter/s"), rewards, left=2),
     ]
     has_rewards = any(math.isfinite(row.mean_reward) for row in result.standings)
+    if not has_rewards:
+        tables[1] = table(("", "Agent", "Iter/s"), [(*r[:2], r[-1]) for r in rewards], left=2)
     yield text(result.game, "bold")
     for each in reversed(tables) if result.graded and has_rewards else tables:
         yield each

@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 
 from mcts.display.plots import drawing
 from mcts.game import CHANCE, move_name
+from mcts.game.moves import rank_of
 
 _NARROWEST, _NARROWEST_LABEL = 0.002, 0.03
 
@@ -27,7 +28,7 @@ def plot_search(result: Any, path: Any = None) -> Figure:
             if (width := move.visits / total) < _NARROWEST:
                 break
             value = move.value if mover == chooser else 1 - move.value
-            is_principal = len(line) > 0 and move.move == line[0]
+            is_principal = rank_of(move.move, line[:1]) == 0
             edge: dict[str, Any] = (
                 {"ec": "black", "lw": 2, "zorder": 2} if is_principal else {"ec": "grey", "lw": 0.4}
             )

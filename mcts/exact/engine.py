@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compile.fingerprint import is_current
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import FLOAT, INT, States, converter
 from mcts.compile.marks import Static
 from mcts.compile.memory import zeros
+from mcts.compile.watching import is_current
 from mcts.exact import depth_first
 from mcts.exact.depth_first import DONE, FRAME, OPTION, PROGRESS, DepthFirst
 from mcts.exact.table import WAYS, Table, entry_type
 from mcts.game import Game, State, max_plies, player_count
 from mcts.search.pacing import run_in_slices
-from mcts.search.rules import rules_of
+from mcts.search.rules import rules_of, settings_bindings
 from mcts.specs.loading import spec_of
 
 MARGINS, DUEL, MAX_N = "margins", "duel", "max-n"
@@ -40,7 +40,7 @@ class Interrupted(Exception):
 class Engine:
     def __init__(self, game: Game, mode: str, megabytes: float) -> None:
         self.mode = mode
-        rules, layout = rules_of(game)
+        rules, layout = rules_of(game, by_value=mode != MAX_N)
         entry = entry_type("i2" if mode == MARGINS else "f8", player_count(game) * (mode == MAX_N))
         fitting = max(1, int(megabytes * 1e6 / entry.itemsize / WAYS))
         self._most_buckets = 1 << fitting.bit_length() - 1
@@ -62,6 +62,7 @@ class Engine:
             self._advance = bind(depth_first.advance, search, INT)
             self._begin = bind(depth_first.begin, search, layout, INT, INT, INT, FLOAT, FLOAT)
             release_with(self, search.states)
+        self._bindings = self._advance.bindings + settings_bindings(game)
         self._convert = converter(layout)
         self._progress = np.asarray(search.progress).view(np.int64)
         self._buckets = np.asarray(search.table.buckets)
@@ -79,7 +80,7 @@ class Engine:
         return bool(self._progress[3])
 
     def is_current(self) -> bool:
-        return is_current(self._advance.bindings)
+        return is_current(self._bindings)
 
     def forget(self) -> None:
         """Empty the table and the count of nodes."""

@@ -20,9 +20,8 @@ from mcts.game import (
     player_count,
     require_choice,
 )
-from mcts.lab.checking import quick_check
+from mcts.lab.checking import ready_game
 from mcts.positions import Positions, load_positions
-from mcts.specs.loading import load_game
 
 DEFAULT_SECONDS, DEFAULT_MEGABYTES = 1800.0, 1100.0
 _UNLIMITED = 2**40
@@ -83,7 +82,6 @@ class ExactSolver:
     ) -> None:
         require_positive("seconds", seconds)
         require_number("memory", memory, 0.001, 10**6)
-        quick_check(game)
         self.game, self.seconds, self.memory = game, seconds, memory
         # Pruning is sound only if one player's gain is the other's loss, which no sample can show.
         players, mode = player_count(game), MAX_N
@@ -198,8 +196,7 @@ def solutions(
     seconds: float,
     memory: float,
 ) -> Iterator[Solution]:
-    game = load_game(game)
-    quick_check(game)
+    game = ready_game(game)
     wanted = load_positions(game, moves, positions, state)
     solver = ExactSolver(game, seconds, memory)
     return (solver.solve(position.state, root_only) for position in wanted)

@@ -7,12 +7,12 @@ from typing import Any
 from mcts.agents.base import Turn
 from mcts.agents.tree_search import MCTS
 from mcts.errors import InputError, require_int
-from mcts.game import State
-from mcts.lab.checking import quick_check
+from mcts.game import State, own_move
+from mcts.lab.checking import ready_game
 from mcts.positions import Positions, load_positions
 from mcts.result import SearchResult
 from mcts.seeds import resolve_seed
-from mcts.specs.loading import load_agent, load_game
+from mcts.specs.loading import load_agent
 
 
 def analyse(
@@ -36,8 +36,7 @@ def analyse(
 def analyses(
     game: Any, agent: Any, state: State, moves: Any, positions: Any, seed: int | None, depth: int
 ) -> Iterator[SearchResult]:
-    game, seed = load_game(game), resolve_seed(seed)
-    quick_check(game)
+    game, seed = ready_game(game), resolve_seed(seed)
     agent = load_agent(agent).for_game(game)
     require_int("depth", depth, 1, 100)
     if depth > 1 and not isinstance(agent, MCTS):
@@ -49,8 +48,7 @@ def analyses(
             continue
         started = time.perf_counter()
         result = agent.search_turn(game, Turn(0, position.state, seed, position.history))
-        if result.move not in list(game.legal_moves(position.state)):
-            raise InputError(f"the agent chose {result.move!r}, which is not legal")
+        result.move = own_move(game, position.state, result.move, "the agent")
         result.game, result.state, result.seed = game, position.state, seed
         result.seconds = result.seconds or time.perf_counter() - started
         yield result

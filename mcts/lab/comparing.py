@@ -20,13 +20,14 @@ from mcts.files import claiming, write_csv
 from mcts.game import CHANCE, Game, is_over, move_name, reward_range
 from mcts.interrupts import keeping
 from mcts.lab import trials
+from mcts.lab.checking import ready_game
 from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
 from mcts.policies.lucb import LUCB, Threshold
 from mcts.policies.stopping import BoundsStopping, ChernoffStopping
 from mcts.positions import Positions, load_positions
 from mcts.search.tree import MAX_VISITS
 from mcts.seeds import resolve_seed
-from mcts.specs.loading import as_list, distinct_names, load_game, spec_of
+from mcts.specs.loading import as_list, distinct_names, spec_of
 from mcts.stats.intervals import Sample, named, proportion, unbounded_mean
 from mcts.workers.pool import Pool
 
@@ -117,7 +118,7 @@ def compare(
     With `confidence` in place of a budget, each run samples until it is that sure of a move
     within `tolerance` of the best, or reaches `max_samples`. `fresh` draws a tree for each run.
     """
-    started, game, seed = time.perf_counter(), load_game(game), resolve_seed(seed)
+    started, game, seed = time.perf_counter(), ready_game(game), resolve_seed(seed)
     require_int("runs", runs, 1, 10**9)
     pool, budgets = Pool(workers, scheduler), _budgets(budget, confidence, max_samples)
     agents = entrants(as_list(policies, *more_policies))

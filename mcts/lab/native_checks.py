@@ -13,7 +13,8 @@ from mcts.compile.layouts import INT, States, converter
 from mcts.compile.marks import compiled
 from mcts.compile.memory import record, zeros
 from mcts.game import Game, State, player_count
-from mcts.lab.checking import Problem, RandomGame
+from mcts.game.laws import Problem, RandomGame
+from mcts.origins import is_users_fault
 from mcts.search.pacing import run_in_slices
 from mcts.search.rules import rules_of
 from mcts.search.tree import MAX_CHILDREN
@@ -124,9 +125,11 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
                         "" if not goes_on or holds(convert(played.states[ply + 1])) else "play()"
                     )
             except (OverflowError, TypeError) as error:
+                if is_users_fault(error):
+                    raise
                 method = f"a state that does not fit the type of the first one ({error})"
             if method:
                 raise Problem(
                     f"compiled and plain results differ in {method}, after {ply} moves: "
-                    f"{' '.join(played.names[:ply])}. Compiled integers wrap round at 64 bits."
+                    f"{' '.join(played.names[:ply])}"
                 )

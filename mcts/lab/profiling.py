@@ -13,6 +13,7 @@ import numpy as np
 
 from mcts.agents.base import Decision
 from mcts.agents.tree_search import MCTS
+from mcts.arena.earnings import Scoring
 from mcts.arena.live_game import LiveGame
 from mcts.arena.openings import opening_plies_for
 from mcts.arena.records import CAPPED
@@ -24,10 +25,10 @@ from mcts.errors import InputError, require_int
 from mcts.files import claiming, write_csv
 from mcts.game import Game, player_count, reward_range
 from mcts.interrupts import keeping
-from mcts.lab.checking import quick_check
+from mcts.lab.checking import ready_game
 from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import load_agent, load_game, spec_of
-from mcts.stats.intervals import UNKNOWN, Estimate, Sample, proportion, unbounded_mean
+from mcts.specs.loading import load_agent, spec_of
+from mcts.stats.intervals import UNKNOWN, Estimate, Sample, proportion, ratios, unbounded_mean
 from mcts.workers.pool import Pool
 
 _FILES = ("profile.csv", "profile.png")
@@ -99,7 +100,7 @@ class SelfPlay:
             live.accept(Decision(result.move, result.iterations), 0.0)
         rewards = live.record["rewards"]
         return {
-            "score": rewards[0],
+            "rewards": rewards,
             "is_draw": players > 1 and rewards.count(max(rewards)) > 1,
             "is_capped": live.record["end"] == CAPPED,
             "length": len(live.history),
@@ -136,7 +137,7 @@ def profile(
     progress: bool | None = None,
 ) -> Profile:
     """Profile a game by `games` of self-play, and a match for each halving of the iterations."""
-    game, seed = load_game(game), resolve_seed(seed)
+    game, seed = ready_game(game), resolve_seed(seed)
     agent = load_agent(agent).for_game(game)
     require_int("games", games, 2, 10**6)
     require_int("doublings", doublings, 1, 30)
@@ -145,7 +146,6 @@ def profile(
     budgets = [(agent.iteration_budget() or 0) >> halvings for halvings in range(doublings + 1)]
     if budgets[-1] < 1:
         raise InputError(f"{budgets[0]} iterations cannot be halved {doublings} times")
-    quick_check(game)
     agent.check(game)
     # The start itself is what gives the first player an advantage or not.
     job = SelfPlay(game, agent, opening_plies_for(game, opening_plies or 0), seed)
@@ -186,14 +186,15 @@ def _summary(
         values = [each[key] for each in played]
         return len(played), float(np.mean(values)), float(np.var(values))
 
-    score = Sample(*moments("score")).interval()
+    rewards = np.array([each["rewards"] for each in played])
+    earned = Sample(len(played), float(rewards[:, 0].mean()), float(rewards[:, 0].var())).interval()
     return Profile(
         spec_of(job.game),
         spec_of(job.agent),
         len(played),
         job.seed,
-        first_player_score=score,
-        mean_reward=score.stretched(*reward_range(job.game)),
+        first_player_score=_first_players_score(rewards) if rewards.shape[1] > 1 else earned,
+        mean_reward=earned.stretched(*reward_range(job.game)),
         draw_rate=proportion(sum(each["is_draw"] for each in played), len(played)),
         length=unbounded_mean(*moments("length")),
         branching=unbounded_mean(*moments("branching")),
@@ -206,6 +207,18 @@ def _summary(
         players=player_count(job.game),
         interrupted=is_interrupted,
     )
+
+
+def _first_players_score(rewards: np.ndarray) -> Estimate:
+    """As a match would score the first seat against the others."""
+    scoring = Scoring(rewards.shape[1])
+    for each in rewards.tolist():
+        scoring.see(each)
+    if scoring.players == 2:
+        points, _ = scoring.contest(rewards[:, :1], rewards[:, 1:], 1)
+        return ratios(points, np.ones_like(points))[0].interval()
+    points = scoring.above_floor(rewards, 1)
+    return ratios(points[:, :1], points.sum(axis=1, keepdims=True))[0].interval()
 
 
 def _save(found: Profile, folder: Path) -> None:

@@ -9,6 +9,7 @@ from mcts.arena.running import match
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown
 from mcts.errors import InputError, import_extra, require_int
+from mcts.game import player_count
 from mcts.interrupts import Interrupted, keeping
 from mcts.seeds import derive_seed, resolve_seed
 from mcts.specs.loading import adjusted, load_agent, load_game, spec_of
@@ -74,7 +75,7 @@ def tune(
     progress: bool | None = None,
     **options: Any,
 ) -> Tuning:
-    """Find the settings with which `agent` scores best against a fixed opponent.
+    """Find the settings with which `agent` earns most against a fixed opponent.
 
     `space` gives each setting a range `(low, high)` or `(low, high, "log")`, or a list of choices.
     Each trial is a match of `games`. Other options go to `match`.
@@ -102,9 +103,11 @@ def tune(
             result = match(
                 game, candidate, opponent, games, seed=trial_seed, progress=False, **options
             )
-            study.tell(trial, result.score)
+            # Alone, the score cancels the luck that both had. With others it misses shared gains.
+            merit = result.score if player_count(game) == 1 else result.mean_reward
+            study.tell(trial, merit)
             spec = with_settings(agent, settings) if isinstance(agent, str) else spec_of(candidate)
-            figures = {"score": result.score, "mean_reward": result.mean_reward}
+            figures = {"score": result.score, "mean_reward": result.mean_reward, "merit": merit}
             tried.append({"agent": spec, "settings": settings} | figures)
             bar.update()
     winner, fresh = adjusted(agent, _best(tried)["settings"]), derive_seed(seed, "confirm")
@@ -116,7 +119,7 @@ def tune(
 
 
 def _best(tried: list[dict[str, Any]]) -> dict[str, Any]:
-    return max(tried, key=lambda trial: trial["score"])
+    return max(tried, key=lambda trial: trial["merit"])
 
 
 def _so_far(tried: list[dict[str, Any]], final: MatchResult | None, seed: int) -> Any:

@@ -46,8 +46,11 @@ class AnytimeSearch:
         result = self._searcher.result(self._state, self._moves)
         result.seconds, result.seed = self.seconds, self.seed
         if depth > 1:
-            replies = {move.move: move.replies for move in self._below(self.root, depth, 0)}
-            result.moves = [move._replace(replies=replies[move.move]) for move in result.moves]
+            encode = self._searcher.parts.encode
+            replies = {encode(move.move): move.replies for move in self._below(self.root, depth, 0)}
+            result.moves = [
+                each._replace(replies=replies[encode(each.move)]) for each in result.moves
+            ]
         return result
 
     @property

@@ -14,7 +14,6 @@ from mcts.game import MAX_PLAYERS, Game, max_plies, player_count
 from mcts.origins import is_built_in
 from mcts.policies.playouts import RandomPlayout
 from mcts.policies.tally import move_count
-from mcts.rng import STREAM
 from mcts.search.amaf import AllMovesAsFirst
 from mcts.search.control import Controls
 from mcts.search.evaluators import BatchCaller, Batched
@@ -23,12 +22,14 @@ from mcts.search.lane import LANE, STEP, Search
 from mcts.search.leaf_team import POST, LeafTeam
 from mcts.search.pacing import Clock
 from mcts.search.plain_policies import PlainChooser, PlainPlayout, PlayoutParts
-from mcts.search.playouts import JOB, MOVE, Observer, Playouts, VectorLanes
+from mcts.search.playouts import JOB, Observer, Playouts
 from mcts.search.rules import move_codes, rules_of
 from mcts.search.solver import Solver
 from mcts.search.statistics import Chain, Priors, Squares
 from mcts.search.transpositions import BUCKET, FIRST_BUCKETS
 from mcts.search.tree import HEADER, MAX_CHILDREN, SLOT_FIELDS, Forest, Shape
+from mcts.search.users_playouts import UsersPlayout
+from mcts.search.vector_lanes import VectorLanes
 from mcts.search.verdict import CHOICE, LINE_PLIES, SUMMARY, Verdict
 
 if TYPE_CHECKING:
@@ -78,7 +79,11 @@ class Assembly:
     ) -> None:
         self.agent, self.game, self.slots, self.width = agent, game, slots, width
         self.policy, self.playout = prepared(agent.policy, game), prepared(agent.playout, game)
-        self.rules, self.layout = rules_of(game, interpreted=not is_compiled(self.playout))
+        # Compiled code holds only numbers for a plain game's moves, which would mislead a user's.
+        self._is_playout_native = is_compiled(self.playout) and (
+            is_built_in(self.playout) or is_compiled(game)
+        )
+        self.rules, self.layout = rules_of(game, interpreted=not self._is_playout_native)
         self.encode, self.decode = move_codes(self.rules)
         self.lane_count = width * agent.batch
         self.extra = extra
@@ -86,7 +91,8 @@ class Assembly:
         self.merges = agent.parallel == "root" and agent.threads > 1
         self.tree_depth = agent.depth_limit(game)
         self.forest = self._forest(iterations)
-        self.fresh_memory = np.asarray(getattr(self.playout, "new_memory", list)(), float)
+        fresh = np.atleast_1d(np.asarray(getattr(self.playout, "new_memory", list)(), float))
+        self.fresh_memory, self.memory_shape = fresh.ravel(), fresh.shape
         self.memories = self._memories()
         self.clock = Clock.stopped() if self.layout == OBJECT else None
         self.posts = zeros(agent.threads, POST)
@@ -193,8 +199,10 @@ class Assembly:
     def _playouts(self, thread: int, statistics: list[Any]) -> Playouts:
         agent, policy, per_leaf = self.agent, self.playout, self.agent.playouts_per_thread()
         jobs, rewards = numbered_rows(LANES, JOB), zeros(MAX_PLAYERS, np.float64)
-        if not is_compiled(policy):
-            parts = PlayoutParts(self.memories, len(self.fresh_memory), jobs, rewards)
+        if self._is_playout_native and not is_built_in(policy):
+            policy = UsersPlayout.of(policy, self.game, self.memory_shape)
+        elif not self._is_playout_native:
+            parts = PlayoutParts(self.memories, self.memory_shape, jobs, rewards)
             policy = PlainPlayout.of(policy, self.game, self.rules.game.numbers.value, parts)
         if hasattr(self.playout, "observe"):
             statistics.append(Observer(policy, self.memories, rewards))
@@ -205,13 +213,7 @@ class Assembly:
         )
         vectors = None
         if getattr(self.game, "branch_free", False) and is_words(self.layout) and not watches:
-            columns = States(self.layout, LANES, in_columns=True)
-            # Spare lanes are played too, so they must hold real states.
-            words = np.array(self.game.initial_state(), np.int64)
-            columns.memory[:] = np.repeat(words, columns.count)
-            vectors = VectorLanes(
-                columns, zeros(LANES, STREAM), zeros(2 * LANES, MOVE), zeros(LANES, np.int32)
-            )
+            vectors = VectorLanes.of(self.game, self.layout)
         in_team = agent.parallel == "leaf" and agent.threads > 1
         return Playouts(
             policy,
@@ -219,7 +221,7 @@ class Assembly:
             cutoff=2**62 if agent.cutoff is None else agent.cutoff,
             cuts=Static(agent.cutoff is not None),
             watches=Static(watches),
-            checks_moves=Static(not is_built_in(policy)),
+            checks_moves=Static(isinstance(policy, UsersPlayout)),
             jobs=jobs,
             states=States(self.layout, LANES),
             vectors=vectors,

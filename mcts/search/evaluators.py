@@ -1,5 +1,6 @@
 """Evaluates leaves with a Python callable, such as a neural network, a batch at a time."""
 
+import collections
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,9 @@ from mcts.compile.layouts import INT
 from mcts.compile.marks import compiled
 from mcts.compile.python_calls import Held, call_for_int
 from mcts.errors import InputError
-from mcts.game import CHANCE, Game, State, capped_reward, player_count
+from mcts.game import CHANCE, Game, Move, State, capped_reward, player_count
+from mcts.game.moves import move_key
+from mcts.origins import as_written
 from mcts.search.expansion import expand
 from mcts.search.lane import Lane, Search
 
@@ -103,14 +106,24 @@ class BatchCaller:
         moves = [self.decode(move) for move in rows["move"].tolist()]
         if not moves:
             return
-        if not isinstance(weights, Mapping):
-            if len(weights) == len(moves):
-                weights = dict(zip(self.game.legal_moves(state), weights))
-            elif len(weights) == getattr(self.game, "move_count", None):
-                weights = {move: weights[move] for move in moves}
-            else:
-                raise InputError(f"the evaluator gave {len(weights)} priors for {len(moves)} moves")
-        priors = np.array([weights.get(move, 0.0) for move in moves], float)
-        if not (priors.min() >= 0 and 0 < priors.sum() < np.inf):
-            raise InputError("an evaluator's priors must be finite, at least 0, and not all 0")
-        rows["prior"] = priors / priors.sum()
+        by_move = self._by_move(state, moves, weights)
+        priors = np.array([by_move.get(move_key(move), 0.0) for move in moves], float)
+        if not (priors.min() >= 0 and priors.sum() < np.inf):
+            raise InputError("an evaluator's priors must be finite and at least 0")
+        rows["prior"] = priors / priors.sum() if priors.any() else 1 / len(priors)
+
+    def _by_move(self, state: State, moves: list[Move], weights: Any) -> Mapping[Any, float]:
+        if isinstance(weights, Mapping):
+            return weights
+        listed = list(as_written(self.game).legal_moves(state))
+        if len(weights) == len(listed):
+            summed: collections.Counter = collections.Counter()
+            for move, weight in zip(listed, weights):
+                summed[move_key(move)] += weight
+            return summed
+        if len(weights) == getattr(self.game, "move_count", None):
+            return {move: weights[move] for move in moves}
+        raise InputError(
+            f"the evaluator gave {len(weights)} priors for {len(listed)} moves; if they are "
+            f"indexed by move, set `move_count = {len(weights)}` on the game"
+        )

@@ -43,9 +43,13 @@ class Clock:
     def stopped() -> "Clock":
         return Clock(Held(time.perf_counter), table([math.inf]))
 
-    def set(self, deadline: float, steps: int) -> None:
-        """Quick rules are spared the looks at the time."""
+    def run(self, advance: Callable[[int], bool], deadline: float, steps: int) -> bool:
+        """Rules that manage many steps in a slice are spared the looks at the time."""
         self.deadline[0] = deadline if steps <= _FEW_STEPS else math.inf
+        try:
+            return advance(steps)
+        finally:
+            self.deadline[0] = math.inf
 
     def has_run_out(self) -> bool:
         return self.deadline[0] < math.inf and call_for_float(self.now) >= self.deadline[0]

@@ -1,13 +1,9 @@
 """Lets the compiled search play a game whose rules stay in the interpreter."""
 
-import hashlib
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import FunctionType
 from typing import Any, NamedTuple
 
-from mcts.compile.fingerprint import is_library
 from mcts.compile.marks import compiled
 from mcts.compile.python_calls import (
     Held,
@@ -18,8 +14,10 @@ from mcts.compile.python_calls import (
     list_item,
     number_of_item,
 )
-from mcts.errors import InputError
 from mcts.game import Game, Move, State
+from mcts.game.adapter import BY_NAME
+from mcts.game.hashing import hash_of
+from mcts.game.moves import move_key
 
 
 class MoveNumbers(dict):
@@ -32,6 +30,16 @@ class MoveNumbers(dict):
         self[move] = len(self.moves)
         self.moves.append(move)
         return self[move]
+
+
+class KeyedMoveNumbers(MoveNumbers):
+    """For moves that cannot be hashed by their value."""
+
+    def __getitem__(self, move: Move) -> int:
+        number = self.setdefault(move_key(move), len(self.moves))
+        if number == len(self.moves):
+            self.moves.append(move)
+        return number
 
 
 @compiled
@@ -68,14 +76,15 @@ class PlainGame:
     _future_key: Held
 
     @staticmethod
-    def of(game: Any) -> "PlainGame":
-        numbers = MoveNumbers()
+    def of(game: Any, uses_key: bool) -> "PlainGame":
+        is_keyed = hasattr(game, "adapted_game") and game.habits.order == BY_NAME
+        numbers = KeyedMoveNumbers() if is_keyed else MoveNumbers()
         methods = "player legal_moves play reward probability heuristic predicates score banked"
         return PlainGame(
             Held(numbers),
             Held(numbers.moves),
             _bound=Held(lambda state, player, end: game.score_bounds(state, player)[end]),
-            _key=Held(_hashed(game, "key")),
+            _key=Held(_hashed(game, "key") if uses_key else hash_of),
             _future_key=Held(_hashed(game, "future_key")),
             **{f"_{name}": Held(getattr(game, name, None)) for name in methods.split()},
         )
@@ -122,30 +131,3 @@ class PlainGame:
 def _hashed(game: Game, method: str) -> Callable[[State], int]:
     key = getattr(game, method, lambda state: state)
     return lambda state: hash_of(key(state))
-
-
-def hash_of(value: Any) -> int:
-    """A 64-bit hash of any picklable value. Python's own gives -1 and -2 the same one."""
-    hasher = hashlib.blake2b(digest_size=8)
-    pickler = _Pickler(_Sink(hasher.update))
-    pickler.fast = True  # no memo, so that the bytes do not depend on which parts are shared
-    try:
-        pickler.dump(value)
-    except (pickle.PicklingError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(
-            f"cannot tell this game's positions apart ({error}); give it a `key(state)` method "
-            "that returns numbers, strings and tuples"
-        ) from None
-    return int.from_bytes(hasher.digest(), signed=True)
-
-
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, thing: Any) -> Any:
-        # A user's class may not be importable. Its name is enough, as nothing is ever unpickled.
-        if isinstance(thing, type | FunctionType) and not is_library(thing):
-            return str, (thing.__qualname__,)
-        return NotImplemented
-
-
-class _Sink(NamedTuple):
-    write: Callable[[Any], Any]

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from mcts.compile.marks import compiled
+from mcts.compile.memory import as_array
 from mcts.compile.python_calls import Held, call_for_int
 from mcts.errors import InputError
 from mcts.game import Game, State, player_count
+from mcts.game.moves import rank_of
+from mcts.origins import as_written
 from mcts.rng import Rng
 from mcts.search.plain_games import MoveNumbers
 from mcts.search.tree import Forest, Node
@@ -53,18 +56,20 @@ class PlainPlayout:
 
     @staticmethod
     def of(policy: Any, game: Game, numbers: MoveNumbers, parts: "PlayoutParts") -> "PlainPlayout":
+        own = as_written(game)
+
         def memory(start: int) -> np.ndarray:
-            return np.asarray(parts.memories[start : start + parts.memory_size])
+            return as_array(parts.memories[start:], parts.memory_shape)
 
         def choose(state: State, moves: Any, start: int, job: int) -> int:
-            move = policy.choose(game, state, moves, memory(start), Rng(parts.jobs[job]))
-            if move not in moves:
+            move = policy.choose(own, state, moves, memory(start), Rng(parts.jobs[job]))
+            if (rank := rank_of(move, list(moves))) is None:
                 raise InputError(f"{type(policy).__name__} chose {move!r}, which is not legal")
-            return numbers[move]
+            return numbers[moves[rank]]
 
         def observe(player: int, state: State, move: int, after: State, start: int) -> int:
             if hasattr(policy, "observe"):
-                policy.observe(game, player, state, numbers.moves[move], after, memory(start))
+                policy.observe(own, player, state, numbers.moves[move], after, memory(start))
             return 0
 
         def learn(start: int) -> int:
@@ -94,6 +99,6 @@ class PlayoutParts:
     """
 
     memories: Any
-    memory_size: int
+    memory_shape: tuple[int, ...]
     jobs: Any
     rewards: Any

@@ -3,20 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.bits import select
-from mcts.compile.marks import Static, compiled, vectorised
-from mcts.compile.memory import LANES, offset, record, vector_words
+from mcts.compile.marks import Static, compiled
+from mcts.compile.memory import offset, record
 from mcts.errors import InputError
 from mcts.game import CHANCE, State, capped_reward
-from mcts.rng import LaneRng, Rng
+from mcts.rng import Rng
 from mcts.search.lane import Lane, Search
 
 # One playout, and the plies that it may still make.
 JOB = record({"stream": "i8", "number": "i8", "lane": "i8", "plies": "i8"})
-
-MOVE = record({"chosen": "i8"})
-_BURST = 4  # plies between two sweeps for finished playouts
-_FEWEST = 3  # playouts that are worth a vector
 
 
 @compiled
@@ -145,68 +140,3 @@ class Observer:
             for player in range(lane.search.rules.players):
                 self.rewards[player] = lane.row.rewards[player]
             self.policy.learn(self.rewards, offset(self.memories, lane.row.memory))
-
-
-@compiled
-@dataclass(frozen=True)
-class VectorLanes:
-    """Advances many playouts at once. Each makes exactly the moves that it would make alone."""
-
-    states: Any
-    streams: Any
-    moves: Any  # each lane's move; then, for each lane, -1 if its game is over
-    jobs: Any
-
-    def advance(self, game: Any, playouts: Playouts, count: int) -> None:
-        """Take most playouts to their end. The last few are quicker to finish one by one."""
-        if count < _FEWEST:
-            return
-        plies = playouts.cutoff
-        for job in range(count):
-            self.states[job], self.jobs[job] = playouts.states[job], job
-            self.streams[job].stream = playouts.jobs[job].stream
-            plies = plies if plies < playouts.jobs[job].plies else playouts.jobs[job].plies
-        played = 0
-        while count >= _FEWEST and played + _BURST <= plies:
-            whole_groups = (count + vector_words() - 1) & -vector_words()
-            for _ in range(_BURST):
-                self._choose_each(game, playouts.policy, whole_groups)
-                self._play_each(game, whole_groups)
-            played += _BURST
-            count = self._sweep(game, playouts, count)
-        for lane in range(count):
-            playouts.jobs[self.jobs[lane]].plies -= played
-            playouts.jobs[self.jobs[lane]].stream = self.streams[lane].stream
-
-    # Apart, each of these two loops is short enough for the processor to overlap its rounds.
-
-    @vectorised
-    def _choose_each(self, game: Any, policy: Any, count: int) -> None:
-        for lane in range(count):
-            state, rng = self.states[lane], LaneRng(Rng(self.streams[lane]))
-            moves = game.legal_moves(state)
-            move = policy.choose(game, state, moves, None, rng)
-            self.moves[lane].chosen, self.moves[LANES + lane].chosen = (
-                move,
-                select(len(moves) > 0, 0, -1),
-            )
-            # Updating states in place would compile to masked stores, which are slow on AMD.
-            self.states[LANES + lane] = state
-
-    @vectorised
-    def _play_each(self, game: Any, count: int) -> None:
-        for lane in range(count):
-            state, move = self.states[LANES + lane], self.moves[lane].chosen
-            is_over = self.moves[LANES + lane].chosen < 0
-            self.states[lane] = select(is_over, state, game.play(state, move))
-
-    def _sweep(self, game: Any, playouts: Playouts, count: int) -> int:
-        """Hand back every state, and close up the lanes of the finished playouts."""
-        kept = 0
-        for lane in range(count):
-            state, job = self.states[lane], self.jobs[lane]
-            playouts.states[job] = state
-            self.states[kept], self.jobs[kept] = state, job
-            self.streams[kept].stream = self.streams[lane].stream
-            kept += len(game.legal_moves(state)) > 0
-        return kept

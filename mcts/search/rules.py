@@ -5,10 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts.bits import digest
+from mcts.compile import watching
+from mcts.compile.fingerprint import is_library
 from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
 from mcts.compile.marks import Static, StaticInt, compiled, is_compiled
+from mcts.compile.watching import Binding
 from mcts.errors import InputError, RulesError
-from mcts.game import CHANCE, Game, Move, State, max_plies, player_count, reward_range
+from mcts.game import (
+    CHANCE,
+    METHODS,
+    OPTIONAL_METHODS,
+    Move,
+    State,
+    max_plies,
+    player_count,
+    reward_range,
+)
+from mcts.origins import users_parts
 from mcts.search.plain_games import PlainGame
 
 
@@ -68,8 +81,13 @@ class Rules:
         return digest(state)
 
 
-def rules_of(game: Game, interpreted: bool = False) -> tuple[Rules, Layout]:
-    """The rules for compiled code to call, and the layout of their states."""
+def rules_of(game: Any, interpreted: bool = False, by_value: bool = False) -> tuple[Rules, Layout]:
+    """The rules for compiled code to call, and the layout of their states.
+
+    With `by_value`, states may have one key if they are just worth the same to the mover.
+    """
+    is_loose = hasattr(game, "adapted_game") and game.habits.has_loose_key
+    uses_key = hasattr(game, "key") and (by_value or not is_loose)
     is_plain = interpreted or not is_compiled(game)
     layout = OBJECT if is_plain else layout_of(game.initial_state())
     if contains(layout, "unsupported"):
@@ -80,13 +98,13 @@ def rules_of(game: Game, interpreted: bool = False) -> tuple[Rules, Layout]:
         )
     low, high = reward_range(game)
     rules = Rules(
-        PlainGame.of(game) if is_plain else game,
+        PlainGame.of(game, uses_key) if is_plain else game,
         players=StaticInt(player_count(game)),
         lowest_reward=float(low),
         reward_span=float(high - low),
         max_plies=max_plies(game),
         has_probability=Static(hasattr(game, "probability")),
-        has_key=Static(is_plain or hasattr(game, "key")),
+        has_key=Static(is_plain or uses_key),
         has_bounds=Static(hasattr(game, "score_bounds") and player_count(game) == 2),
     )
     return rules, layout
@@ -97,3 +115,24 @@ def move_codes(rules: Rules) -> tuple[Callable[[Move], int], Callable[[int], Mov
     if isinstance(rules.game, PlainGame):
         return rules.game.numbers.value.__getitem__, rules.game.moves.value.__getitem__
     return int, int
+
+
+_READ_ONCE = (
+    *(*METHODS, *OPTIONAL_METHODS, "players", "reward_range", "max_plies", "move_count"),
+    *("choose", "observe", "learn", "new_memory", "__call__"),
+)
+
+
+def settings_bindings(*things: Any) -> list[Binding]:
+    """Current while the user's objects in these games and agents are as a search took them."""
+    found: list[Binding] = []
+    for part in (part for thing in things for part in users_parts(thing)):
+        space = getattr(part, "__dict__", {})
+        if is_compiled(part):
+            found += watching.fields(part, getattr(part, "_fields", space))
+        spaces = [space, *(vars(base) for base in type(part).__mro__ if not is_library(base))]
+        found += [
+            (each, name, each[name]) for each in spaces for name in _READ_ONCE if name in each
+        ]
+        found += [] if is_library(type(part)) else watching.members(type(part))
+    return found

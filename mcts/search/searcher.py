@@ -11,12 +11,11 @@ import numpy as np
 
 from mcts.agents.base import Decision, Player, Turn
 from mcts.bits import word
-from mcts.compile.fingerprint import is_current
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import BOOL, INT, converter
-from mcts.compile.marks import is_compiled
+from mcts.compile.watching import is_current
+from mcts.errors import RulesError
 from mcts.game import Game, Move, State
-from mcts.origins import users_parts
 from mcts.result import MoveResult, SearchResult
 from mcts.search.assembly import Assembly
 from mcts.search.control import grant, start
@@ -24,6 +23,7 @@ from mcts.search.core import iterate
 from mcts.search.leaf_team import GONE
 from mcts.search.pacing import run_in_slices
 from mcts.search.reuse import follow, keep_subtree
+from mcts.search.rules import settings_bindings
 from mcts.search.tree import MAX_VISITS
 from mcts.search.verdict import decide
 
@@ -56,9 +56,7 @@ class Searcher(Player):
         with announcing(lambda: f"{spec_of(agent)} for {spec_of(game)}"):
             self.parts = parts = Assembly(agent, game, slots, width, iterations, extra)
             self._bind_kernels()
-        users = [part for part in users_parts(agent) + users_parts(game) if is_compiled(part)]
-        spaces = [getattr(part, "__dict__", {}) for part in users]
-        self._bindings = [(space, key, space[key]) for space in spaces for key in space]
+        self._bindings = settings_bindings(agent, game)
         self._bindings += self._iterate[0].bindings + self._decide.bindings
         self._convert = converter(parts.layout)
         self._threads = ThreadPoolExecutor(agent.threads - 1) if agent.threads > 1 else None
@@ -123,7 +121,9 @@ class Searcher(Player):
             if seen is None:
                 memory[:] = self.parts.fresh_memory
             elif hasattr(self.parts.playout, "between_moves"):
-                self.parts.playout.between_moves(memory)
+                self.parts.playout.between_moves(
+                    np.asarray(memory).reshape(self.parts.memory_shape)
+                )
         if seen is None or not self.agent.reuse:
             return True
         for tree in range(first_tree, first_tree + self.parts.copies):
@@ -153,12 +153,10 @@ class Searcher(Player):
         threads = 1 if self.agent.parallel == "leaf" else self.agent.threads
         for thread, give in enumerate(self._grant):
             give(self._count, (iterations + threads - 1 - thread % threads) // threads, which)
-        run_in_slices(functools.partial(self._slice, deadline), deadline)
-
-    def _slice(self, deadline: float, steps: int) -> bool:
-        if self.parts.clock:
-            self.parts.clock.set(deadline, steps)
-        return self._advance_threads(steps) if self._threads else self._advance(steps)
+        advance: Any = self._advance_threads if self._threads else self._advance
+        if deadline < math.inf and self.parts.clock:
+            advance = functools.partial(self.parts.clock.run, advance, deadline)
+        run_in_slices(advance, deadline)
 
     def _advance(self, steps: int, thread: int = 0) -> bool:
         return self._iterate[thread](self._count * self.agent.batch, steps)
@@ -206,15 +204,18 @@ class Searcher(Player):
     def result(self, state: State, legal_moves: Sequence[Move]) -> SearchResult:
         """All that the only search has found, with its moves in the given order."""
         width, plies, slots_used, is_full, capped = self._decide(1, True)
-        decode = self.parts.decode
+        encode, decode, best = self.parts.encode, self.parts.decode, self._line.item(0)
         found = {
-            decode(move): (visits, value if visits or proven else None, proven)
+            move: (visits, value if visits or proven else None, proven)
             for move, visits, value, proven in self._summaries[:width].tolist()
         }
         line = list(map(decode, self._line[:plies].tolist()))
         iterations = self._choices.item(0)[1] + self._other_threads("iterations")
-        _, value, proven = found[line[0]]
-        moves = [MoveResult(move, *found[move]) for move in legal_moves]
+        _, value, proven = found[best]
+        own = {encode(move): move for move in legal_moves}
+        if own.keys() != found.keys():
+            raise RulesError("legal_moves() gave the search other moves; run `mcts check`")
+        moves, line[0] = [MoveResult(move, *found[code]) for code, move in own.items()], own[best]
         return SearchResult(
             line[0],
             value,

@@ -10,10 +10,21 @@ from typing import Any
 
 from mcts.agents.base import Agent
 from mcts.agents.simple import UserAgent
-from mcts.errors import InputError, require_int, unknown
-from mcts.game import MAX_PLAYERS, METHODS, Game, max_plies, player_count, reward_range
+from mcts.errors import InputError, require_int, require_positive, unknown
+from mcts.game import (
+    MAX_PLAYERS,
+    METHODS,
+    Game,
+    max_plies,
+    player_count,
+    player_names,
+    reward_range,
+)
+from mcts.game.state_classes import why_not_a_game
+from mcts.origins import as_written
 from mcts.specs import registry
 from mcts.specs.registry import AGENT, FINAL, GAME, PLAYOUT, POLICY
+from mcts.specs.signatures import require_signatures
 from mcts.specs.syntax import parse, read_value, with_settings, write_value
 from mcts.specs.user_files import load_from_file
 
@@ -24,8 +35,11 @@ _PARTS = {"policy": POLICY, "playout": PLAYOUT, "final": FINAL}
 def load_game(game: Any) -> Game:
     """The game that a spec names. A game object is checked and returned."""
     game = _load(GAME, game)
-    if missing := [name for name in METHODS if not callable(getattr(game, name, None))]:
-        raise InputError(f"{type(game).__name__} is not a game: it lacks {', '.join(missing)}")
+    if not all(callable(getattr(game, name, None)) for name in METHODS):
+        raise InputError(why_not_a_game(game))
+    require_signatures(game, GAME)
+    if (names := player_names(game)) and len(set(map(repr, names))) < len(names):
+        raise InputError(f"players must have different names, not {names!r}")
     require_int("players", player_count(game), 1, MAX_PLAYERS)
     require_int("max_plies", max_plies(game), 1, 1_000_000)
     span = reward_range(game)
@@ -43,6 +57,7 @@ def load_part(kind: str, part: Any) -> Any:
     part = _load(kind, part)
     if not callable(getattr(part, "choose", None)):
         raise InputError(f"{type(part).__name__} is not a {kind}: it has no `choose` method")
+    require_signatures(part, kind)
     return part
 
 
@@ -59,15 +74,22 @@ def load_agent(agent: Any) -> Agent:
         label = settings.pop("name", None) if extra else None
         agent = _build(cls, name, settings, extra)
         if not isinstance(agent, Agent) and hasattr(agent, "search"):
-            return UserAgent(agent, name=label or getattr(agent, "name", None))
+            return _users_agent(agent, label)
     agent = _load(AGENT, agent)
     if isinstance(agent, Agent):
         return agent
     if hasattr(agent, "search"):
-        return UserAgent(agent, name=getattr(agent, "name", None))
+        return _users_agent(agent, None)
     if hasattr(agent, "choose"):
         return MCTS(agent)
     raise InputError(f"{type(agent).__name__} is not an agent: it has no `search` method")
+
+
+def _users_agent(agent: Any, name: str | None) -> Agent:
+    require_signatures(agent, AGENT)
+    if getattr(agent, "seconds", None):
+        require_positive(f"{type(agent).__name__}.seconds", agent.seconds)
+    return UserAgent(agent, name=name or getattr(agent, "name", None))
 
 
 def setting_names(agent: str) -> set[str]:
@@ -111,6 +133,7 @@ def spec_of(thing: Any) -> str:
 
     if isinstance(thing, UserAgent):
         return spec_of(thing.agent)
+    thing = as_written(thing)
     head, settings = thing, _changed_settings(thing)
     if type(thing) is MCTS:
         head = thing.policy

@@ -36,6 +36,10 @@ def load_from_file(file: str, name: str) -> Any:
     return defined[name if name in defined else matches[0]]
 
 
+def has_loaded_any() -> bool:
+    return bool(_loaded)
+
+
 def _has_changed(sources: dict[Path, bytes]) -> bool:
     return any(not path.is_file() or path.read_bytes() != text for path, text in sources.items())
 
@@ -54,7 +58,7 @@ def _run(path: Path) -> tuple[ModuleType, dict[Path, bytes]]:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(describe_fault(error)) from error
     finally:
         _neighbours.update(_modules_beside(path, set(sys.modules) - known))

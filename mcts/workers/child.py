@@ -13,6 +13,8 @@ from typing import Any, BinaryIO
 from mcts.errors import InputError
 from mcts.origins import describe_fault, is_users_fault
 from mcts.search import pacing
+from mcts.workers import files_used
+from mcts.workers.shipping import unpack
 from mcts.workers.stopwatch import note_pause
 
 _BEAT_SECONDS = 0.2
@@ -61,16 +63,9 @@ def _receive(pipe: BinaryIO, requests: queue.SimpleQueue) -> None:
         os._exit(0)  # the supervisor is gone, even if the job hangs
 
 
-def _unpacked(content: bytes) -> Any:
-    try:
-        return pickle.loads(content)
-    except Exception as error:
-        reason = describe_fault(error)
-        raise InputError(f"a worker process cannot load the game or an agent: {reason}") from None
-
-
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.dont_write_bytecode = True  # those files miss an edit within a second that keeps the size
     if hasattr(signal, "SIGCONT"):
         signal.signal(signal.SIGCONT, note_pause)
     # Whatever the user's code prints or reads must not touch the pipes.
@@ -86,12 +81,13 @@ def main() -> None:
         content, method, arguments = requests.get()
         try:
             if content is not None:
-                job = _unpacked(content)
+                files_used.start_afresh()
+                job = unpack(content)
             if method:
                 line.expect(None)
                 line.send("result", getattr(job, method)(line, *arguments))
         except InputError as error:
-            line.send("error", InputError(str(error)))
+            line.send("error", InputError(describe_fault(error)))
         except (Exception, SystemExit) as error:
             if is_users_fault(error):
                 line.send("error", InputError(describe_fault(error)))

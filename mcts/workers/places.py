@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -71,6 +72,9 @@ class Cluster:
         self._host_of: Callable[[str], str] = distributed.comm.get_address_host
         self._cores: dict[str, int] = {}
         self._is_waiting = False
+        # Dask logs tracebacks of what is reported here in a line.
+        self._log = logging.getLogger("distributed.client")
+        self._log_level = self._log.level
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -83,6 +87,7 @@ class Cluster:
         except InputError:
             self._client.close()
             raise
+        self._log.setLevel(logging.CRITICAL)
 
     def _ask(self, question: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         if self._client.status == "running":
@@ -132,3 +137,4 @@ class Cluster:
             self._ask(self._client.run, end_job, self._parcel.token, on_error="ignore")
         with contextlib.suppress(OSError):
             self._client.close(timeout=2)
+        self._log.setLevel(self._log_level)

@@ -1,8 +1,10 @@
 """Packs a job with the user's own code, so that a worker needs no copy of the user's files."""
 
+import contextlib
 import functools
 import io
 import marshal
+import pickle
 import platform
 import sys
 import threading
@@ -13,7 +15,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from mcts.errors import InputError
-from mcts.origins import is_users
+from mcts.origins import describe_fault, is_users, users_modules
 
 _lock = threading.Lock()
 _CACHED: Any = type(functools.cache(len))
@@ -40,9 +42,14 @@ def require_same_python(here: str, there: str) -> None:
 
 
 class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.names: set[str] = set()  # that the user's code mentions
+
     def reducer_override(self, thing: Any) -> Any:
         # cloudpickle drops the names of files, which messages about the user's code need.
         if isinstance(thing, CodeType):
+            self.names.update(thing.co_names)
             return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, _CACHED) and isinstance(thing.__wrapped__, FunctionType):
             if is_users(thing.__wrapped__.__code__.co_filename):  # it would be pickled by name
@@ -57,16 +64,16 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 def pack(job: Any) -> Parcel:
     with _lock:
         registered = cloudpickle.list_registry_pickle_by_value()
-        modules = [
-            module
-            for name, module in list(sys.modules.items())
-            if _is_users_module(name, module) and name not in registered
-        ]
+        modules = [module for module in users_modules() if module.__name__ not in registered]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
             content = io.BytesIO()
-            _Pickler(content).dump(job)
+            pickler = _Pickler(content)
+            pickler.dump(job)
+            if pickler.names & {"load", "loads"}:  # it may unpickle objects of the script's classes
+                with contextlib.suppress(Exception):
+                    pickler.dump(_classes_of_main())
             return Parcel(uuid.uuid4().hex, content.getvalue(), _PYTHON)
         except Exception as error:
             raise InputError(
@@ -78,7 +85,19 @@ def pack(job: Any) -> Parcel:
                 cloudpickle.unregister_pickle_by_value(module)
 
 
-def _is_users_module(name: str, module: Any) -> bool:
-    space = getattr(module, "__dict__", {})
-    file = space.get("__file__")
-    return space.get("__name__") == name and str(file).endswith(".py") and is_users(str(file))
+def _classes_of_main() -> dict[str, type]:
+    members = vars(sys.modules["__main__"]).items()
+    return {k: v for k, v in members if isinstance(v, type) and v.__module__ == "__main__"}
+
+
+def unpack(content: bytes) -> Any:
+    """The job, in a worker."""
+    unpickler = pickle.Unpickler(io.BytesIO(content))
+    try:
+        job = unpickler.load()
+    except Exception as error:
+        reason = describe_fault(error)
+        raise InputError(f"a worker process cannot load the game or an agent: {reason}") from None
+    with contextlib.suppress(Exception):
+        vars(sys.modules["__main__"]).update(unpickler.load())
+    return job

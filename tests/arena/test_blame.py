@@ -108,6 +108,7 @@ class Trap(Nim):
         return self.heap, 0, 0
 
     def play(self, state, move):
+        state = list(state)
         while state[2] == 9 and self.fault == "hang":
             time.sleep(0.01)
         if state[2] == 9:
@@ -149,12 +150,22 @@ class Careless:
         self.slip = slip
 
     def search(self, game, state, seed):
+        if self.slip == "recursion":
+            return game.legal_moves(state) and self.search(game, state, seed)
+        if self.slip == "overshoot":
+            return game.legal_moves(game.play(state, 99))
         return game.play(state, "x") if self.slip == "move" else game.legal_moves(None)
 
 
-@pytest.mark.parametrize("slip", ["move", "state"])
+class Strict(Nim):
+    def legal_moves(self, state):
+        assert state[0] >= 0
+        return super().legal_moves(state)
+
+
+@pytest.mark.parametrize("slip", ["move", "state", "overshoot", "recursion"])
 def test_an_agent_that_breaks_the_rules_with_nonsense_is_at_fault(slip):
-    assert mcts.match(Nim(), Careless(slip), "random", 2, seed=1).forfeits != {}
+    assert mcts.match(Strict(), Careless(slip), "random", 2, seed=1).losses == 2
 
 
 class LoadsLate:

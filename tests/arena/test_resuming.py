@@ -81,7 +81,10 @@ class Game(Nim):
     def render(self, state): return "old look"
 
 class Agent:
-    def __init__(self): self.rng, self.file = random.Random(), FOLDER + "/weights.txt"
+    def __init__(self): self.rng, self.stem, self.net = random.Random(), "weights", None
+    def start_up(self, game):
+        import late
+        self.net = open(f"{FOLDER}/{self.stem}.txt").read(), open(FOLDER + "/log.txt").read()
     def search(self, game, state, seed, *, depth=6.5):
         'Old words.'
         with open(FOLDER + "/log.txt", "a") as log: log.write("moved")
@@ -101,6 +104,7 @@ def begun(tmp_path_factory):
         "mine.py": f"FOLDER = {str(folder)!r}{CODE}",
         "helpers.py": "SCALE = 9.5",
         "weights.txt": "0.125",
+        "late.py": "LIMIT = 10.5",
     }
     game, agent, playout = (f"{folder}/mine.py::{name}" for name in ("Game", "Agent", "Playout"))
 
@@ -124,7 +128,8 @@ def begun(tmp_path_factory):
         ("4.5", "data of Agent"),  # its attribute
         ("6.5", "data of Agent"),  # a keyword-only default
         ("9.5", "data of Agent"),  # a constant in another module
-        ("0.125", "weights.txt.* of Agent"),
+        ("0.125", "weights.txt changed"),
+        ("10.5", "late.py changed"),  # a module that is imported on first use
         ("8.5", "code of uct"),  # new_memory
         ("0.55", "rules of Game"),  # a dict in the heuristic
         ("750", "rules of Game"),  # a cached helper
@@ -139,6 +144,30 @@ def test_another_agent_or_game_cannot_resume_under_the_old_name(begun, tmp_path,
 def test_caches_logs_looks_and_words_do_not_stop_a_run(begun, tmp_path, old):
     assert begun(4, tmp_path / "first", old, "new").games == 4
     assert begun(6, tmp_path / "with fuller caches", old, "new").games == 6
+
+
+class Learner:
+    def __init__(self):
+        self._values, self._memo, self.calls = {}, {}, 0
+
+    def train(self):
+        self._values[1] = 1.0
+
+    def search(self, game, state, seed):
+        self.calls += 1
+        self._memo[state] = self._values.setdefault(1, 0.0)
+        return 1
+
+
+def test_an_agent_that_was_used_resumes_and_one_that_was_trained_does_not(tmp_path):
+    agent = Learner()
+    agent._values[1] = 0.0
+    mcts.match(Nim(), agent, "random", 2, out=tmp_path)
+    mcts.analyse(Nim(), agent)
+    assert mcts.match(Nim(), agent, "random", 4, out=tmp_path).games == 4
+    agent.train()
+    with pytest.raises(mcts.InputError, match="data of Learner"):
+        mcts.match(Nim(), agent, "random", 6, out=tmp_path)
 
 
 def test_every_mean_of_a_tree_counts_but_not_how_the_file_is_saved(tmp_path):

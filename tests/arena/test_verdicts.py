@@ -48,15 +48,32 @@ def test_in_a_dilemma_the_agent_that_never_loses_a_game_can_still_be_last():
     assert {cell.losses for cell in result.crosstable if cell.agent == "0"} == {0}
 
 
-@pytest.mark.parametrize("draw", [0, 1 / 3, 0.5])
-def test_wins_draws_and_losses_of_two_players_score_1_a_half_and_0(draw):
+def test_wins_draws_and_losses_of_two_players_score_1_a_half_and_0():
     def rewards(fixture):
         is_drawn = fixture.opening % 2 or 0 not in fixture.lineup
-        return [draw if is_drawn else float(agent == 0) for agent in fixture.lineup]
+        return [0.5 if is_drawn else float(agent == 0) for agent in fixture.lineup]
 
     assert scoreboard(plan(2), 8, rewards).result().score == 0.75
     rows = scoreboard(plan(3), 8, rewards).result().standings
     assert [row.score for row in rows] == [0.75, 0.375, 0.375]
+
+
+def test_two_who_both_earn_nothing_have_not_done_as_well_as_two_who_win():
+    def rewards(fixture):  # only agents 1 and 2 ever earn, and only together
+        return [float(set(fixture.lineup) == {1, 2})] * 2
+
+    assert scoreboard(plan(3), 4, rewards).result().standings[-1].agent == "0"
+
+
+@pytest.mark.parametrize(("agents", "players"), [(3, 3), (3, 4), (4, 4), (5, 3)])
+def test_no_agent_gains_from_its_place_in_the_list(agents, players):
+    def rewards(fixture):  # whoever sits after agent 0 wins
+        if 0 not in fixture.lineup:
+            return [1 / players] * players
+        return [float(fixture.lineup[s - 1] == 0 != a) for s, a in enumerate(fixture.lineup)]
+
+    rows = scoreboard(plan(agents, players), 72, rewards).result().standings
+    assert len({round(row.mean_reward, 9) for row in rows if row.agent != "0"}) == 1
 
 
 @pytest.mark.parametrize("consolation", [0, 0.25])

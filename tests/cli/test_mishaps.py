@@ -29,7 +29,7 @@ def interrupt_after(monkeypatch, batches):
     [
         ("compare maximin uct --budget 100 --runs 100000", "runs", "results.csv"),
         ("profile kalah uct:iterations=50 --games 100000", "games", "profile.png"),
-        ("match kalah random random --games 100000", "games", "games.jsonl"),
+        ("match kalah random random --games 100000", "games", "standings.csv"),
     ],
 )
 def test_ctrl_c_keeps_and_prints_what_is_done(cli, monkeypatch, tmp_path, command, count, file):
@@ -110,3 +110,45 @@ def test_output_to_a_file_works_in_the_encoding_of_windows(python):
     assert shown.code == 0 and "╭" in shown.out
     code = "import mcts; print(mcts.analyse('kalah', 'uct')); mcts.play('kalah', 'uct', 'random')"
     assert python("-c", code, errors="replace", **windows).code == 0
+
+
+FAULTS = """
+import sys
+from tests.toys import Nim
+
+class Rare(Nim):
+    calls = 0
+    def reward(self, state, player):
+        self.calls += 1
+        return super().reward(state, player) if self.calls < 400 else self.slip()
+class GivesNone(Rare):
+    def slip(self): return None
+class Exits(Rare):
+    def slip(self): sys.exit(0)
+class NoSeed:
+    def search(self, game, state): return 1
+class Junk:
+    def new_memory(self): return "none"
+    def choose(self, game, state, moves, memory, rng): return moves[0]
+def evaluate(states): return [0.5] * len(states), 3
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("analyse f.py::GivesNone uct", "f.py, line 7: reward() gave None"),
+        ("match f.py::GivesNone uct uct", "f.py, line 7: reward() gave None"),
+        ("analyse f.py::Exits uct", "f.py, line 13: SystemExit"),
+        ("compare f.py::Exits uct --budget 900 --runs 2", "f.py, line 13: SystemExit"),
+        ("match kalah f.py::NoSeed uct", "f.py, line 15: search() of this agent must take"),
+        ("profile kalah uct:playout=f.py::Junk", "could not convert string"),
+        ("analyse f.py::Nim puct:evaluator=f.py::evaluate", "'int' has no len"),
+    ],
+)
+def test_a_fault_in_users_code_ends_in_one_line(cli, tmp_path, monkeypatch, command, cause):
+    (tmp_path / "f.py").write_text(FAULTS)
+    monkeypatch.chdir(tmp_path)
+    outcome = cli(*command.split())
+    assert outcome.code == 2 and cause in outcome.err.splitlines()[-1]
+    assert "Traceback" not in outcome.err

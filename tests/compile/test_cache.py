@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import traceback
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -87,13 +89,9 @@ def ask(rules, x):
 
 
 def test_edits_take_effect_within_one_process(project):
-    def value():
-        rules = mcts.specs.user_files.load_from_file(str(project / "rules.py"), "Rules")
-        return kernels.bind(ask, rules(), INT)(10)
-
-    assert value() == 121
+    assert value_in_this_process(project) == 121
     edit(project / "helpers.py", "= 1", "= 7")
-    assert value() == 127
+    assert value_in_this_process(project) == 127
 
 
 PRIZE = np.array([0.25])
@@ -139,3 +137,85 @@ def test_code_for_a_generic_processor_gives_the_same_search(python, processor):
     assert (
         python(*command, env=os.environ | processor).json["moves"] == python(*command).json["moves"]
     )
+
+
+CONSTANTS = """
+from typing import NamedTuple
+import numba, numpy as np, mcts
+
+LARGE = np.arange(200_000) * 3
+STRIDED = (np.arange(10)[::2], 0)
+PART, TURN = slice(0, 2), 5j
+
+@mcts.compiled
+class Rules(NamedTuple):
+    def value(self, x):
+        return LARGE[x] + STRIDED[0][PART].sum() + int(TURN.imag) + self.more(x)
+    def more(self, x, *, bonus=100):
+        return bonus
+"""
+
+
+def test_large_and_strided_arrays_and_odd_constants_are_cached_rightly(project, python):
+    (project / "rules.py").write_text(CONSTANTS)
+    runs = [python("main.py"), python("main.py")]
+    assert [(run.out, "Compiling" in run.err) for run in runs] == [("137\n", 1), ("137\n", 0)]
+    for old, new, value in (("* 3", "* 4", 147), ("0, 2", "0, 3", 151), ("5j", "6j", 152)):
+        edit(project / "rules.py", old, new)
+        assert value_in_this_process(project) == value
+    edit(project / "rules.py", "=100", "=200")
+    assert value_in_this_process(project) == 252
+
+
+def value_in_this_process(project):
+    rules = mcts.specs.user_files.load_from_file(str(project / "rules.py"), "Rules")
+    return kernels.bind(ask, rules(), INT)(10)
+
+
+@pytest.mark.parametrize(
+    "decorator", ["njit('i8(i8)')", "vectorize(['i8(i8)'])", "cfunc('i8(i8)')"]
+)
+def test_a_helper_that_numba_compiled_is_never_cached(project, decorator):
+    (project / "helpers.py").write_text(
+        f"import numba\nBONUS = 1\n@numba.{decorator}\ndef double(x):\n    return 2 * x\n"
+    )
+    assert value_in_this_process(project) == 121
+    edit(project / "helpers.py", "2 * x", "3 * x")
+    assert value_in_this_process(project) == 131
+    assert not list(project.glob("cache/*.bin"))
+
+
+def test_an_error_in_cached_code_names_the_line_where_it_now_stands(project):
+    edit(project / "helpers.py", "FACTORS[0]", "FACTORS[x]")
+    for line in (4, 6):
+        with pytest.raises(IndexError) as raised:
+            value_in_this_process(project)
+        assert traceback.extract_tb(raised.tb)[-1].lineno == line
+        edit(project / "helpers.py", "BONUS", "\n\nBONUS")
+    assert len(list(project.glob("cache/*.bin"))) == 1
+
+
+def test_changes_within_a_process_take_effect():
+    tables, scale = (np.array([1]), [2]), 3
+
+    class Base:
+        offset = 1000
+
+    @mcts.compiled
+    @dataclass(frozen=True)
+    class Rules(Base):
+        def value(self, x):
+            return tables[0][0] + 10 * tables[1][0] + 100 * scale + self.offset
+
+    def value():
+        return kernels.bind(ask, Rules(), INT)(0)
+
+    assert value() == 1321
+    tables[0][0] = 4
+    assert value() == 1324
+    tables[1][0] = 5
+    assert value() == 1354
+    scale = 6
+    assert value() == 1654
+    Rules.offset = 7000
+    assert value() == 7654

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import mcts
-from tests.toys import Nim
+from mcts.lab.checking import ready_game
+from tests.toys import Nim, plain
 
 
 class Mutating(Nim):
@@ -51,11 +52,6 @@ class FromOne(Nim):
         return state[1] + 1
 
 
-class Lazy(Nim):
-    def legal_moves(self, state):
-        return (take for take in (1, 2) if take <= state[0])
-
-
 class Slotted:
     __slots__ = ("board", "heap", "player")
 
@@ -98,6 +94,101 @@ class Endless(Nim):
         return state
 
 
+class FromOneOfThree(FromOne):
+    players = 3
+
+
+class PlusMinus(Nim):
+    def player(self, state):
+        return 1 - 2 * state[1]
+
+
+class PlusMinusWithDice(PlusMinus):
+    players = (1, -1)
+
+    def player(self, state):
+        return mcts.CHANCE if state[0] == 20 else super().player(state)
+
+    def reward(self, state, player):
+        return float(player != 1 - 2 * state[1])
+
+
+class Lettered(Nim):
+    def player(self, state):
+        return "XO"[state[1]]
+
+
+class EndsSooner(Nim):
+    def is_terminal(self, state):
+        return state[0] < 5
+
+
+class EndsLater(Nim):
+    def isGameOver(self, state):
+        return False
+
+
+class OneSided(Nim):
+    def reward(self, state, player):
+        return float(state[1])
+
+
+class NotZeroSum(Nim):
+    zero_sum = True
+
+    def reward(self, state, player):
+        return super().reward(state, player) / 2
+
+
+class CoarseKey(Nim):
+    def key(self, state):
+        return state[0] // 2, state[1]
+
+
+class Counting(Nim):
+    """Whoever takes more stones wins."""
+
+    def initial_state(self):
+        return self.heap, 0, 0
+
+    def play(self, state, move):
+        return *super().play(state, move), state[2] + move * (1 - 2 * state[1])
+
+    def banked(self, state, player):
+        return state[2] * (1 - 2 * player)
+
+    score = banked
+
+    def reward(self, state, player):
+        return (1 + np.sign(self.score(state, player))) / 2
+
+    def future_key(self, state):
+        return state[0]
+
+    def score_bounds(self, state, player):
+        return self.banked(state, player) - state[0], self.banked(state, player) + state[0]
+
+
+class KeyWithoutLead(Counting):
+    def key(self, state):
+        return state[:2]
+
+
+class CoarseFuture(Counting):
+    def future_key(self, state):
+        return state[0] // 2
+
+
+class TightBounds(Counting):
+    def score_bounds(self, state, player):
+        return super().score_bounds((state[0] // 2, *state[1:]), player)
+
+
+class TooFewArguments(Nim):
+    def heuristic(self, state):
+        return 0.5
+
+
 @mcts.compiled
 class Overflowing(NamedTuple):
     def initial_state(self):
@@ -113,7 +204,7 @@ class Overflowing(NamedTuple):
         return state + 1
 
     def reward(self, state, player):
-        return float(state**28 > 2.0**64)
+        return float(state**28 > 2.0**64) * player
 
 
 BROKEN = [
@@ -123,17 +214,28 @@ BROKEN = [
     (Signed, r"reward\(\) gave -1.*reward_range"),
     (NotANumber, r"reward\(\) gave NaN"),
     (LoadedDie, "sum to 1"),
-    (FromOne, "players count from 0"),
+    (FromOne, r"players count from 0.*players = \(1, 2\)"),
+    (FromOneOfThree, r"player 0 never moves.*players = \(1, 2\)"),
+    (PlusMinus, r"players = \(1, -1\)"),
+    (PlusMinusWithDice, "chance_player"),
+    (Lettered, r"players = \('X', 'O'\)"),
+    (EndsSooner, r"is_terminal\(\) says that the game is over.*return \[\]"),
+    (EndsLater, r"isGameOver\(\) says that the game goes on"),
+    (OneSided, "the same in every game.*cooperative = True"),
+    (NotZeroSum, "zero_sum is set"),
+    (CoarseKey, r"key\(\) is the same for different positions"),
+    (KeyWithoutLead, r"key\(\) is the same for different positions"),
+    (CoarseFuture, r"future_key\(\) is the same for different positions"),
+    (TightBounds, r"score_bounds\(\) gave"),
     (MutatingSlots, "mutated"),
     (Anonymous, "__eq__"),
     (Printing, r"render\(\) must return a string"),
-    (Lazy, "not generator"),
 ]
 
 
 @pytest.mark.parametrize(
     ("game", "message"),
-    [*BROKEN, (Endless, "no end"), (Overflowing, "compiled and plain results differ in reward")],
+    [*BROKEN, (Endless, "no end"), (Overflowing, r"test_check.py, line \d+: OverflowError")],
 )
 def test_check_names_the_fault(game, message):
     result = mcts.check(game(), games=10, seed=1)
@@ -150,3 +252,18 @@ def test_new_rules_are_checked_before_their_first_use(game, message):
 def test_sound_rules_pass_and_are_counted():
     result = mcts.check(Caching(4), perft=5, seed=1)
     assert (result.ok, result.perft) == (True, [3, 6, 4, 1, 0])
+
+
+def test_sound_promises_pass():
+    assert mcts.check(Counting(), seed=1).problems == []
+
+
+def test_a_method_with_other_parameters_is_named():
+    with pytest.raises(mcts.InputError, match=r"line \d+: heuristic.*\(self, state, player\)"):
+        mcts.analyse(TooFewArguments(), "uct")
+
+
+@pytest.mark.parametrize("name", ["kalah", "othello", "pig:target=20", "maximin", "bandit"])
+def test_our_own_rules_would_pass_as_a_users(name):
+    twin = plain(mcts.load_game(name))
+    assert ready_game(twin) is twin

@@ -88,6 +88,7 @@ def test_compiled_code_indexes_moves_as_python_does():
 def test_solve_does_not_assume_that_players_are_opposed():
     together = (1, {"both": [1, 1], "even": [0.5, 0.5]})
     game = Explicit((0, {"trust": together, "hold": [0.5, 0.5]}))
+    game.cooperative = True
     assert mcts.solve(game, root_only=True).value == 1
 
 

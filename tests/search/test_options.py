@@ -153,8 +153,8 @@ def test_evaluations_are_batched_across_games_and_across_leaves():
         ([0.5], r"\(values, priors\)"),
         (([np.nan], None), r"in \[0, 1\]"),
         (([0.5, 0.5, 0.5], None), "shape"),
-        (([0.5], [[1]]), "1 priors for 3 moves"),
-        (([0.5], [[0, 0, 0]]), "not all 0"),
+        (([0.5], [[1]]), "1 priors for 3 moves.*move_count"),
+        (([0.5], [[1, -1, 0]]), "at least 0"),
     ],
 )
 def test_a_bad_evaluation_is_explained(answer, message):

@@ -154,7 +154,7 @@ def test_an_error_in_plain_rules_reaches_the_caller():
 
         def reward(self, state, player):
             type(self).calls += 1
-            return 1 / (self.calls < 500)
+            return super().reward(state, player) / (self.calls < 500)
 
     with pytest.raises(ZeroDivisionError):
         search("uct", Late(3))

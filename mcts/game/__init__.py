@@ -1,14 +1,20 @@
 """What a game is, and the defaults for its optional members (see docs/reference.md)."""
 
+import enum
 import functools
 import random
-import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from mcts.errors import InputError
+from mcts.game.moves import default_name, rank_of
 
-CHANCE = -1
+
+class Chance(int):
+    """Equal to -1, but a check can tell it from a player who is called that."""
+
+
+CHANCE: int = Chance(-1)
 MAX_PLAYERS = 4
 DEFAULT_MAX_PLIES = 10_000
 METHODS = ("initial_state", "player", "legal_moves", "play", "reward")
@@ -26,7 +32,9 @@ class Game(Protocol):
     """Five pure methods over states that are never changed in place.
 
     Optional attributes:
-        players: how many play, from 1 to 4 (default 2).
+        players: how many play, from 1 to 4 (default 2); or their names, such as ("X", "O").
+        chance_player: what `player` gives when chance moves (default CHANCE).
+        cooperative: the players are meant to get the same reward.
         reward_range: the lowest and highest reward (default (0, 1)).
         max_plies: a game this long is stopped (default 10,000), and pays `capped_reward`.
         zero_sum: with two players, their rewards always add up to the same.
@@ -52,7 +60,7 @@ class Game(Protocol):
         """Who moves, counted from 0, or CHANCE."""
 
     def legal_moves(self, state: State) -> Sequence[Hashable]:
-        """The moves, always in the same order; empty exactly when the game is over."""
+        """The moves; none exactly when the game is over."""
 
     def play(self, state: State, move: Move) -> State:
         """The next state."""
@@ -62,21 +70,33 @@ class Game(Protocol):
 
 
 def checked(play: Play) -> Play:
-    """Make a game's `play` refuse illegal moves from Python. Compiled code skips the check."""
+    """Make a game's `play` refuse illegal moves. Our own compiled search skips the check."""
 
     @functools.wraps(play)
     def checked_play(game: Game, state: State, move: Move) -> State:
-        moves = game.legal_moves(state)
-        if move not in moves:
-            raise InputError(f"illegal move {move!r}; the legal moves are {list(moves)}")
-        return play(game, state, moves[moves.index(move)])
+        moves = list(game.legal_moves(state))
+        if (rank := rank_of(move, moves)) is None:
+            raise InputError(f"illegal move {move!r}; the legal moves are {moves}")
+        return play(game, state, moves[rank])
+
+    def checked_natively(game: Game, state: State, move: Move) -> State:
+        if move not in game.legal_moves(state):
+            raise InputError("illegal move")
+        return play(game, state, move)
 
     checked_play.native_form = play  # type: ignore[attr-defined]
+    checked_play.careful_form = checked_natively  # type: ignore[attr-defined]
     return checked_play  # type: ignore[return-value]
 
 
+def player_names(game: Game) -> tuple[Any, ...] | None:
+    players = getattr(game, "players", None)
+    return tuple(players) if isinstance(players, tuple | list | str | enum.EnumType) else None
+
+
 def player_count(game: Game) -> int:
-    return getattr(game, "players", 2)
+    players = getattr(game, "players", 2)
+    return players if type(players) is int or not (names := player_names(game)) else len(names)
 
 
 def max_plies(game: Game) -> int:
@@ -124,7 +144,15 @@ def random_move(game: Game, state: State, rng: random.Random) -> Move:
 
 
 def move_name(game: Game, state: State, move: Move) -> str:
-    return game.move_name(state, move) if hasattr(game, "move_name") else str(move)
+    return game.move_name(state, move) if hasattr(game, "move_name") else default_name(move)
+
+
+def own_move(game: Game, state: State, move: Move, chooser: str) -> Move:
+    """The legal move that equals one that the user's code chose."""
+    moves = list(game.legal_moves(state))
+    if (rank := rank_of(move, moves)) is None:
+        raise InputError(f"{chooser} chose {move!r}, which is not legal")
+    return moves[rank]
 
 
 def render(game: Game, state: State) -> str:
@@ -139,42 +167,3 @@ def require_choice(game: Game, state: State) -> Sequence[Move]:
     if game.player(state) == CHANCE:
         raise InputError("chance moves next in this position; add its outcome to the moves")
     return moves
-
-
-def _bare(name: str) -> str:
-    return "".join(name.split()).casefold()
-
-
-def parse_move(game: Game, state: State, text: str) -> Move:
-    """The legal move with this name. Spaces and letter case count only where they must."""
-    names = {move_name(game, state, move): move for move in game.legal_moves(state)}
-    if not names:
-        raise InputError(f"{text!r} comes after the end of the game")
-    if text in names:
-        return names[text]
-    alike = [move for name, move in names.items() if _bare(name) == _bare(text)]
-    if len(alike) == 1:
-        return alike[0]
-    shown = ", ".join(list(names)[:20]) + (", ..." if len(names) > 20 else "")
-    raise InputError(f"{text!r} is not legal here; the legal moves are {shown}")
-
-
-# A name ends at a space, comma or semicolon, except inside brackets: "(0, 1) (2, 2)" is two.
-_NAME = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[^\s,;])+")
-
-
-def moves_named(game: Game, names: str | Iterable[str]) -> list[Move]:
-    """The moves with these names, played in turn from the start."""
-    state, moves = game.initial_state(), []
-    for number, name in enumerate(_NAME.findall(names) if isinstance(names, str) else names, 1):
-        try:
-            moves.append(parse_move(game, state, str(name)))
-        except InputError as error:
-            raise InputError(f"move {number}: {error}") from None
-        state = game.play(state, moves[-1])
-    return moves
-
-
-def position_after(game: Game, names: str | Iterable[str]) -> State:
-    """The state that the named moves lead to from the start."""
-    return functools.reduce(game.play, moves_named(game, names), game.initial_state())

@@ -1,10 +1,15 @@
 """Reads what users' functions do, and which names they change."""
 
+import ast
 import dis
+import functools
+import itertools
+import linecache
 from collections.abc import Iterable, Iterator, Sequence
 from types import CodeType
 from typing import Any
 
+_CONSTRUCTORS = {"__init__", "__post_init__"}
 _CHANGING_METHODS = ("add", "append", "clear", "discard", "pop", "popitem", "setdefault", "update")
 
 
@@ -20,6 +25,46 @@ def names_in(code: CodeType) -> set[str]:
     return {name for part in with_nested(code) for name in part.co_names}
 
 
+@functools.cache
+def mentioned_in(code: CodeType) -> tuple[str, ...]:
+    """Those names in order, and the strings that may be names, as in `hasattr(game, "key")`."""
+    parts = list(with_nested(code))
+    texts = [each for part in parts for each in part.co_consts if isinstance(each, str)]
+    names = [name for part in parts for name in part.co_names] + list(
+        filter(str.isidentifier, texts)
+    )
+    return tuple(dict.fromkeys(names))
+
+
+@functools.cache
+def globals_in(code: CodeType) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for step, name in steps_of(code) if step == "LOAD_GLOBAL"))
+
+
+@functools.cache
+def text_of(code: CodeType) -> str:
+    """All that decides what a function's code does, and none of its line numbers."""
+
+    def constant(value: Any) -> Any:
+        if isinstance(value, frozenset):
+            return sorted(map(repr, value))
+        return None if isinstance(value, CodeType) else value
+
+    return ascii(
+        [
+            (
+                part.co_code,
+                part.co_exceptiontable,
+                part.co_names,
+                part.co_varnames,
+                part.co_freevars,
+            )
+            + (part.co_argcount, part.co_kwonlyargcount, *map(constant, part.co_consts))
+            for part in with_nested(code)
+        ]
+    )
+
+
 def steps_of(code: CodeType) -> list[tuple[str, Any]]:
     """Each instruction with its operand. Comments, docstrings and line numbers leave no trace."""
 
@@ -33,16 +78,53 @@ def steps_of(code: CodeType) -> list[tuple[str, Any]]:
     return [(s.opname, operand(part, s)) for part in parts for s in dis.get_instructions(part)]
 
 
+def uses_sets(code: CodeType) -> bool:
+    """Whether the code may make a set, other than as in `x in {1, 2}`."""
+    return any(
+        step in ("BUILD_SET", "SET_ADD")
+        or (step == "LOAD_GLOBAL" and operand in ("set", "frozenset"))
+        or (step == "LOAD_CONST" and isinstance(operand, list) and following != "CONTAINS_OP")
+        or operand == "keys"  # as in `a.keys() - b`
+        for (step, operand), (following, _) in itertools.pairwise(steps_of(code))
+    )
+
+
+def file_uses_sets(file: str) -> bool:
+    """Whether a source file may make a set outside its functions."""
+    try:
+        module = ast.parse("".join(linecache.getlines(file)))
+        for node in ast.walk(module):
+            if isinstance(node, ast.FunctionDef):
+                node.body = [ast.copy_location(ast.Pass(), node)]
+        return uses_sets(compile(module, file, "exec"))
+    except SyntaxError:
+        return False
+
+
 def changed_by(functions: Sequence[CodeType], entries: Iterable[str]) -> set[str]:
     """What the functions with these names change, with those that they call, bar constructors.
 
     An attribute is given as `.name`, and a parameter as `function:name`.
     """
+    return _changed_in(_reached(functions, entries))
+
+
+def changed_only_by(functions: Sequence[CodeType], entries: Iterable[str]) -> set[str]:
+    reached = _reached(functions, entries)
+    others = {code for code in functions if code.co_name not in _CONSTRUCTORS} - reached
+    return _changed_in(reached) - _changed_in(others)
+
+
+def _reached(functions: Sequence[CodeType], entries: Iterable[str]) -> set[CodeType]:
     called, reached = set(entries), set[CodeType]()
     while more := {code for code in functions if code.co_name in called} - reached:
         reached |= more
-        called = called.union(*map(names_in, more)) - {"__init__", "__post_init__"}
-    return {name for code in reached for part in with_nested(code) for name in _changed(part)}
+        called = called.union(*map(names_in, more)) - _CONSTRUCTORS
+    return reached
+
+
+def _changed_in(functions: Iterable[CodeType]) -> set[str]:
+    return {name for code in functions for part in with_nested(code) for name in _changed(part)}
 
 
 def _changed(code: CodeType) -> Iterator[str]:

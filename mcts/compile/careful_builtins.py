@@ -1,0 +1,47 @@
+"""Python's built-in arithmetic, written out so that it is compiled with the same checks."""
+
+from typing import Any
+
+from mcts.compile.marks import careful
+
+
+@careful
+def _sum(items: Any, start: Any = 0) -> Any:
+    total = start
+    for item in items:
+        total += item
+    return total
+
+
+@careful
+def _divmod(left: Any, right: Any) -> Any:
+    return left // right, left % right
+
+
+@careful
+def _pow(base: Any, exponent: Any) -> Any:
+    return base**exponent
+
+
+@careful
+def whole_power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ValueError("a negative power of an integer is a float; write the base as one")
+    result = 1
+    while exponent:
+        if exponent & 1:
+            result *= base
+        exponent >>= 1
+        if exponent:
+            base *= base
+    return result
+
+
+def is_within(array: Any, low: int, high: int) -> bool:
+    for item in array.flat:  # noqa: SIM110 - numba has no generator expressions
+        if not low <= item <= high:
+            return False
+    return True
+
+
+REPLACEMENTS = {sum: _sum, divmod: _divmod, pow: _pow}

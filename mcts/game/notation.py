@@ -1,0 +1,130 @@
+"""Reads moves by their names."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+
+from mcts.errors import InputError
+from mcts.game import Game, Move, State, move_name
+
+_PASS = re.compile(r".*pass.*|none|skip|--|-1", re.IGNORECASE)
+_MOST_TRIES = 100_000
+
+
+def _bare(name: str) -> str:
+    return "".join(name.split()).casefold()
+
+
+def _by_name(game: Game, state: State) -> dict[str, Move]:
+    return {move_name(game, state, move): move for move in game.legal_moves(state)}
+
+
+def parse_move(game: Game, state: State, text: str) -> Move:
+    """The legal move with this name. Spaces and letter case count only where they must."""
+    names = _by_name(game, state)
+    if not names:
+        raise InputError(f"{text!r} comes after the end of the game")
+    if text in names:
+        return names[text]
+    alike = [move for name, move in names.items() if _bare(name) == _bare(text)]
+    if not hasattr(game, "move_name"):  # as Python prints it, and as format 1 recorded it
+        alike = alike or [move for move in names.values() if str(move) == text]
+    if len(alike) == 1:
+        return alike[0]
+    shown = ", ".join(list(names)[:20]) + (", ..." if len(names) > 20 else "")
+    raise InputError(f"{text!r} is not legal here; the legal moves are {shown}")
+
+
+def _words(text: str) -> list[str]:
+    """A name ends at a space, comma or semicolon outside brackets: "(0, 1) (2, 2)" is two."""
+    words, depth = [""], 0
+    is_balanced = sum(map(text.count, "([{")) == sum(map(text.count, ")]}"))
+    for character in text:
+        depth += is_balanced * ((character in "([{") - (character in ")]}"))
+        if depth <= 0 and (character in ",;" or character.isspace()):
+            words.append("")
+        else:
+            words[-1] += character
+    return [word for word in words if word]
+
+
+def _forced_pass(names: dict[str, Move]) -> list[Move]:
+    return list(names.values()) if len(names) == 1 and _PASS.fullmatch(next(iter(names))) else []
+
+
+def moves_named(game: Game, names: str | Iterable[str]) -> list[Move]:
+    """The moves with these names, played in turn from the start. Forced passes may be left out.
+
+    One word may hold all the names, as in 4453326 or f5d6c3, if it can be read in one way only.
+    """
+    words = _words(names) if isinstance(names, str) else list(map(str, names))
+    try:
+        return _moves_one_by_one(game, words)
+    except InputError:
+        if not isinstance(names, str) or len(words) != 1:
+            raise
+        if (moves := _moves_run_together(game, words[0])) is None:
+            raise
+        return moves
+
+
+def _moves_one_by_one(game: Game, words: list[str]) -> list[Move]:
+    state, moves = game.initial_state(), []
+    for number, word in enumerate(words, 1):
+        for _ in range(getattr(game, "max_plies", 100)):
+            names = _by_name(game, state)
+            if not _forced_pass(names) or _bare(word) in map(_bare, names):
+                break
+            moves += _forced_pass(names)
+            state = game.play(state, moves[-1])
+        try:
+            moves.append(parse_move(game, state, word))
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from None
+        state = game.play(state, moves[-1])
+    return moves
+
+
+def _moves_run_together(game: Game, word: str) -> list[Move] | None:
+    """None if not even its start is a move."""
+    found: list[list[tuple[str, Move]]] = []
+    waiting: list[tuple[State, str, list[tuple[str, Move]]]] = [(game.initial_state(), word, [])]
+    furthest = waiting[0]
+    for _ in range(_MOST_TRIES):
+        if not waiting or len(found) > 1:
+            break
+        state, rest, line = step = waiting.pop()
+        furthest = step if len(rest) <= len(furthest[1]) else furthest
+        if not rest:
+            found.append(line)
+            continue
+        for name, move, left in _first_moves(game, state, rest):
+            waiting.append((game.play(state, move), left, [*line, (name, move)]))
+    if len(found) > 1 or waiting:
+        readings = " or ".join(repr(" ".join(name for name, _ in line)) for line in found)
+        raise InputError(
+            f"{word!r} may mean {readings or 'too much'}; put spaces between the moves"
+        )
+    if found:
+        return [move for _, move in found[0]]
+    state, rest, line = furthest
+    if line:
+        try:
+            parse_move(game, state, rest)
+        except InputError as error:
+            raise InputError(f"move {len(line) + 1} of {word!r}: {error}") from None
+    return None
+
+
+def _first_moves(game: Game, state: State, text: str) -> Iterator[tuple[str, Move, str]]:
+    """Each move that the text may start with, and the text after it."""
+    names, text = _by_name(game, state), _bare(text)
+    fitting = [name for name in names if _bare(name) and text.startswith(_bare(name))]
+    yield from ((name, names[name], text[len(_bare(name)) :]) for name in fitting)
+    if not fitting and _forced_pass(names):
+        yield *next(iter(names.items())), text
+
+
+def position_after(game: Game, names: str | Iterable[str]) -> State:
+    """The state that the named moves lead to from the start."""
+    return functools.reduce(game.play, moves_named(game, names), game.initial_state())

@@ -1,0 +1,48 @@
+"""Lets a user's compiled playout policy see what a plain one sees: arrays, and the user's game."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mcts.compile.marks import Static, compiled
+from mcts.compile.memory import as_array
+from mcts.game import Game, State, player_count
+from mcts.origins import as_written
+from mcts.policies.playouts import LearningPlayout
+from mcts.rng import Rng
+
+
+@compiled
+@dataclass(frozen=True)
+class UsersPlayout:
+    policy: Any
+    memory_shape: tuple[int, ...]
+    players: int
+    unwraps: Static
+
+    @staticmethod
+    def of(policy: Any, game: Game, memory_shape: tuple[int, ...]) -> "UsersPlayout":
+        # Our own tables are by seat, in a subclass too.
+        unwraps = as_written(game) is not game and not isinstance(policy, LearningPlayout)
+        return UsersPlayout(policy, memory_shape, player_count(game), Static(unwraps))
+
+    def _game(self, game: Any) -> Any:
+        if self.unwraps:
+            return game.adapted_game
+        return game
+
+    def choose(self, game: Any, state: State, moves: Any, memory: Any, rng: Rng) -> int:
+        array = as_array(memory, self.memory_shape)
+        return self.policy.choose(self._game(game), state, moves, array, rng)
+
+    def observe(
+        self, game: Any, player: int, state: State, move: int, after: State, memory: Any
+    ) -> None:
+        if hasattr(self.policy, "observe"):
+            array = as_array(memory, self.memory_shape)
+            self.policy.observe(self._game(game), player, state, move, after, array)
+
+    def learn(self, rewards: Any, memory: Any) -> None:
+        if hasattr(self.policy, "learn"):
+            self.policy.learn(
+                as_array(rewards, (self.players,)), as_array(memory, self.memory_shape)
+            )
