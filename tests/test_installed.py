@@ -36,13 +36,14 @@ def test_a_script_needs_no_main_guard(tmp_path, python):
     assert python("script.py").out == "once\nCareful:iterations=100 0 2\n"
 
 
-def test_an_agent_may_unpickle_a_model_of_the_scripts_own_class(tmp_path, python):
+def test_an_agent_may_unpickle_the_scripts_classes_and_look_up_its_globals(tmp_path, python):
     agent = """
 import pickle, mcts
 class Model: take = 1
 class Agent:
     def start_up(self, game): self.model = pickle.loads(SAVED)
-    def search(self, game, state, seed): return self.model.take
+    def search(self, game, state, seed): return globals()["take" + "_of"](self.model)
+def take_of(model): return model.take
 SAVED = pickle.dumps(Model())
 print(mcts.match(Nim(), Agent(), "random", 2).forfeits)
 """

@@ -98,4 +98,4 @@ def write_value(value: Any) -> str:
     # The default repr holds an address, which would differ from run to run.
     if hasattr(value, "__qualname__") or type(value).__repr__ is object.__repr__:
         return getattr(value, "__qualname__", type(value).__qualname__)
-    return str(value)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))

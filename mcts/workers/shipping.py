@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from mcts.compile.bytecode import names_in
 from mcts.errors import InputError
 from mcts.origins import describe_fault, is_users, users_modules
 
@@ -44,13 +45,16 @@ def require_same_python(here: str, there: str) -> None:
 class _Pickler(cloudpickle.Pickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
-        self.names: set[str] = set()  # that the user's code mentions
+        self.may_unpickle = False  # objects of the script's own classes
+        self.seekers: list[FunctionType] = []  # functions that look globals up as they run
 
     def reducer_override(self, thing: Any) -> Any:
         # cloudpickle drops the names of files, which messages about the user's code need.
         if isinstance(thing, CodeType):
-            self.names.update(thing.co_names)
+            self.may_unpickle |= not {"load", "loads"}.isdisjoint(thing.co_names)
             return marshal.loads, (marshal.dumps(thing),)
+        if isinstance(thing, FunctionType) and {"globals", "eval"} & names_in(thing.__code__):
+            self.seekers += [thing] if is_users(thing.__code__.co_filename) else []
         if isinstance(thing, _CACHED) and isinstance(thing.__wrapped__, FunctionType):
             if is_users(thing.__wrapped__.__code__.co_filename):  # it would be pickled by name
                 return _cached, (thing.__wrapped__, thing.cache_parameters())
@@ -71,9 +75,10 @@ def pack(job: Any) -> Parcel:
             content = io.BytesIO()
             pickler = _Pickler(content)
             pickler.dump(job)
-            if pickler.names & {"load", "loads"}:  # it may unpickle objects of the script's classes
-                with contextlib.suppress(Exception):
-                    pickler.dump(_classes_of_main())
+            # cloudpickle sends only what the code names. These are sent too, if they can be.
+            with contextlib.suppress(Exception):
+                pickler.dump(_classes_of_main() if pickler.may_unpickle else {})
+                pickler.dump([(each, _public(each.__globals__)) for each in pickler.seekers])
             return Parcel(uuid.uuid4().hex, content.getvalue(), _PYTHON)
         except Exception as error:
             raise InputError(
@@ -83,6 +88,10 @@ def pack(job: Any) -> Parcel:
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
+
+
+def _public(space: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in space.items() if not name.startswith("__")}
 
 
 def _classes_of_main() -> dict[str, type]:
@@ -100,4 +109,6 @@ def unpack(content: bytes) -> Any:
         raise InputError(f"a worker process cannot load the game or an agent: {reason}") from None
     with contextlib.suppress(Exception):
         vars(sys.modules["__main__"]).update(unpickler.load())
+        for function, space in unpickler.load():
+            function.__globals__.update(space)
     return job
