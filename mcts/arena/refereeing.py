@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mcts.arena.playing import Asking, Charge
 from mcts.arena.records import Record, forfeited
+from mcts.arena.umpire import Asking, Charge
 from mcts.errors import InputError
 from mcts.workers.pool import MOST_LOSSES
 from mcts.workers.process import WorkerLost, borrowed_worker
@@ -76,8 +76,11 @@ class _Referee:
         # The move is asked for again, to see whether the rules were running, and on what.
         if loss.remark or not loss.hung:
             again = self._loss_in("retrace", asking.record)
-            if again.remark if again and again.hung == loss.hung else loss.hung:
-                raise _rules_failed(loss if loss.hung or not again else again)
+            if again and again.hung == loss.hung:
+                if again.remark:
+                    raise _rules_failed(loss if loss.hung else again)
+            elif loss.hung:  # it did not happen again, but it was seen to be in the rules
+                raise _rules_failed(loss)
         if (again := self._loss_in("try_rules", asking.record)) and not again.was_killed:
             raise _rules_failed(again)
         detail = "it gave no move and no sign of progress" if loss.hung else f"its worker {loss}"

@@ -148,7 +148,9 @@ class _Session:
         self.make(result.move)
 
     def _ask(self, state: Any, seat: int, seed: int) -> None:
-        self._say(f"You are player {seat}.")
+        game: Any = self.game
+        name = f" ({game.seat_names[seat]})" if getattr(game, "is_renamed", False) else ""
+        self._say(f"You are player {seat}{name}.")
         while True:
             try:
                 self.make(ask_move(self.game, state, ("hint", "undo", "quit")))

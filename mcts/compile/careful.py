@@ -8,6 +8,7 @@ import numpy as np
 from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, errors, ir, lowering
+from numba.core.ir_utils import get_definition, guard
 from numba.np.numpy_support import as_dtype
 
 from mcts.compile import faults, functions
@@ -20,13 +21,17 @@ from mcts.compile.arithmetic import (
     limits,
     narrow_message,
 )
-from mcts.compile.careful_builtins import is_within, whole_power
+from mcts.compile.careful_builtins import is_array_within, is_within, on_a_copy, whole_power
 from mcts.compile.numpy_values import COMPARISONS, NumpyValues, is_narrow, operation_of
 from mcts.compile.sites import sites_by_line
 from mcts.origins import is_ours
 
 _INT, _UNSIGNED, _FLOAT = types.int64, types.uint64, types.float64
 _SYMBOLS = dict(zip(COMPARISONS, ("==", "!=", "<", "<=", ">", ">=")))
+_MIXED = (
+    "a uint64 of 2**63 or more meets a signed integer; make them all np.uint64, as in "
+    "`key = np.uint64(0)`, or all signed, with mcts.bits.word"
+)
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
 
 
@@ -60,6 +65,8 @@ class CarefulLower(lowering.Lower):
             faults.note_in_lanes(self.builder, condition, self._site)
             return
         with self.builder.if_then(condition, likely=False):
+            if error is OverflowError:
+                faults.insist(self.builder, self._site)
             self.call_conv.return_user_exc(self.builder, error, (message,))
 
     def lower_inst(self, statement: Any) -> None:
@@ -123,7 +130,7 @@ class CarefulLower(lowering.Lower):
         elif is_whole(kind) and _is_number(target):
             word = self._checked.widened(value, kind)
             if kind == _UNSIGNED:
-                self._refuse(self._checked.is_negative(word), OverflowError, TOO_BIG)
+                self._refuse(self._checked.is_negative(word), OverflowError, _MIXED)
             if is_whole(target):
                 message = f"a number does not fit the {target} that is to hold it"
                 self._checked.require_within(word, as_dtype(target), message)
@@ -146,10 +153,15 @@ class CarefulLower(lowering.Lower):
     def _binary(self, kind: Any, expression: Any) -> Any:
         operation, operands = operation_of(expression), (expression.lhs, expression.rhs)
         kinds, dtype = list(map(self._type, operands)), self._kinds.of_result(*operands)
-        if isinstance(kind, types.Array) and is_narrow(dtype) and operation is not operator.truediv:
+        is_new_array = isinstance(kind, types.Array) and expression.op == "binop"
+        if is_new_array and is_narrow(dtype) and operation is not operator.truediv:
             return self._narrow_array(kind, dtype, super().lower_expr(kind, expression))
+        if expression.op == "inplace_binop" and all(isinstance(k, types.Array) for k in kinds):
+            return self._in_place(kind, expression)
         if not all(map(_is_number, kinds)):
             return None
+        if operation in (operator.is_, operator.is_not) and dtype is not None:
+            raise errors.TypingError("a NumPy value never `is` another; write ==", self.loc)
         if operation in COMPARISONS:
             return self._compared(kind, operation, operands)
         if all(map(is_whole, kinds)) and operation in (*INTEGER_OPERATIONS, operator.pow):
@@ -164,6 +176,17 @@ class CarefulLower(lowering.Lower):
             return self.context.cast(self.builder, power, _FLOAT, kind)
         return None
 
+    def _in_place(self, kind: Any, expression: Any) -> Any:
+        """Only a view can overlap what it is added to, as in `a[1:] += a[:-1]`."""
+        source = guard(get_definition, self.func_ir, expression.rhs)
+        if getattr(source, "op", None) not in ("getitem", "static_getitem", "getattr"):
+            return None
+        kinds = self._type(expression.lhs), self._type(expression.rhs)
+        values = self._value(expression.lhs), self._value(expression.rhs)
+        return self.context.cast(
+            self.builder, self._emit(on_a_copy(expression.fn), kinds, values), kinds[0], kind
+        )
+
     def _require_divisible_as_floats(self, left: Any, right: Any) -> None:
         """Rounding first makes no difference when dividing by a power of two."""
         several_bits = self.builder.icmp_unsigned(">", self.builder.ctpop(right), WORD(1))
@@ -172,10 +195,13 @@ class CarefulLower(lowering.Lower):
 
     def _narrow_array(self, kind: Any, dtype: np.dtype, array: Any) -> Any:
         if is_whole(kind.dtype) and as_dtype(kind.dtype).itemsize > dtype.itemsize:
-            values = (array, *map(WORD, limits(dtype)))
-            fits = self._emit(is_within, (kind, _INT, _INT), values)
-            self._refuse(self.builder.not_(fits), OverflowError, narrow_message(dtype))
+            self._require_all_within(dtype, kind, array)
         return array
+
+    def _require_all_within(self, dtype: np.dtype, kind: Any, items: Any) -> None:
+        function = is_array_within if isinstance(kind, types.Array) else is_within
+        fits = self._emit(function, (kind, _INT, _INT), (items, *map(WORD, limits(dtype))))
+        self._refuse(self.builder.not_(fits), OverflowError, narrow_message(dtype))
 
     def _emit(self, function: Any, kinds: tuple, values: Any) -> Any:
         return functions.emit_call(self.context, self.builder, function, kinds, values)
@@ -220,10 +246,7 @@ class CarefulLower(lowering.Lower):
 
     def _unary(self, kind: Any, expression: Any) -> Any:
         operand, dtype = expression.value, self._kinds[expression.value]
-        if not is_whole(self._type(operand)) or expression.fn not in (
-            operator.neg,
-            operator.invert,
-        ):
+        if not is_whole(self._type(operand)) or expression.fn in (operator.not_, operator.pos):
             return None
         if self._type(operand) == types.boolean and expression.fn is operator.invert:
             if dtype is None:
@@ -247,8 +270,13 @@ class CarefulLower(lowering.Lower):
         callee, kinds = self.typeof(call.func.name), list(map(self._type, call.args))
         key = getattr(callee, "typing_key", None)
         if key in ("list.append", "list.insert"):
-            last = call.args[-1].name
-            self._require_same_as(callee.this.dtype, self.typeof(last), self.loadvar(last))
+            self._require_storable(callee.this, call.args[-1])
+        elif key is np.full and len(call.args) > 1:
+            self._require_storable(kind, call.args[1])
+        elif key is np.array and call.args:
+            self._require_items_fit(kind, call.args[0])
+        elif isinstance(getattr(callee, "this", None), types.Array) and "fill" in str(key):
+            self._require_storable(callee.this, *call.args)
         if getattr(key, "__name__", None) == "widened" and kinds == [_UNSIGNED]:
             self._word(call.args[0])
         if not (kinds and all(map(_is_number, kinds)) and functions.is_numbas(callee)):
@@ -300,16 +328,24 @@ class CarefulLower(lowering.Lower):
         self._refuse(is_outside, IndexError, "index is out of bounds")
         return b.select(is_outside, WORD(0), place)
 
-    def lower_setitem(self, target: Any, index: Any, source: Any, signature: Any) -> Any:
-        whole, item = self._type(target), _item_type(self._type(target))
-        kind, value = self.typeof(source.name), self.loadvar(source.name)
-        if isinstance(whole, types.List) or (
-            isinstance(item, types.Integer) and is_whole(_plain(kind))
-        ):
+    def _require_storable(self, whole: Any, source: Any) -> None:
+        item, kind, value = _item_type(whole), self.typeof(source.name), self.loadvar(source.name)
+        is_exact = isinstance(whole, types.List | types.DictType)  # an array may drop a fraction
+        if is_exact or (isinstance(item, types.Integer) and is_whole(_plain(kind))):
             self._require_same_as(item, kind, value)
         elif isinstance(item, types.Integer) and isinstance(kind, types.Float):
             self._checked.require_whole_range(value)
             self._require_same_as(item, _INT, self.builder.fptosi(value, WORD))
+
+    def _require_items_fit(self, array: Any, source: Any) -> None:
+        kind = self._type(source)
+        is_flat = isinstance(kind, types.List | types.UniTuple) and _plain(kind.dtype) == _INT
+        if is_flat and isinstance(array.dtype, types.Integer) and array.dtype.bitwidth < 64:
+            self._require_all_within(as_dtype(array.dtype), kind, self._value(source))
+
+    def lower_setitem(self, target: Any, index: Any, source: Any, signature: Any) -> Any:
+        whole, item = self._type(target), _item_type(self._type(target))
+        self._require_storable(whole, source)
         if not isinstance(whole, types.NumpyFlatType):
             return super().lower_setitem(target, index, source, signature)
         write = self.context.get_function(operator.setitem, types.none(whole, _INT, item))
@@ -318,4 +354,6 @@ class CarefulLower(lowering.Lower):
 
 
 def _item_type(whole: Any) -> Any:
+    if isinstance(whole, types.DictType):
+        return whole.value_type
     return getattr(getattr(whole, "array_type", whole), "dtype", None)

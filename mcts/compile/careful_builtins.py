@@ -1,5 +1,6 @@
 """Python's built-in arithmetic, written out so that it is compiled with the same checks."""
 
+import functools
 from typing import Any
 
 from mcts.compile.marks import careful
@@ -37,11 +38,23 @@ def whole_power(base: int, exponent: int) -> int:
     return result
 
 
-def is_within(array: Any, low: int, high: int) -> bool:
-    for item in array.flat:  # noqa: SIM110 - numba has no generator expressions
+def is_within(items: Any, low: int, high: int) -> bool:
+    for item in items:  # noqa: SIM110 - numba has no generator expressions
         if not low <= item <= high:
             return False
     return True
+
+
+def is_array_within(array: Any, low: int, high: int) -> bool:
+    return is_within(array.flat, low, high)
+
+
+@functools.cache
+def on_a_copy(operation: Any) -> Any:
+    def in_place(target: Any, source: Any) -> Any:
+        return operation(target, source.copy())
+
+    return in_place
 
 
 REPLACEMENTS = {sum: _sum, divmod: _divmod, pow: _pow}

@@ -10,12 +10,22 @@ from mcts.compile.loader import FAULT_SYMBOL
 WORD = ir.IntType(64)
 
 
+def _words(builder: Any) -> list[Any]:
+    """The innermost site of an error, its outermost, and that of one which must not be caught."""
+    if (sites := builder.module.globals.get(FAULT_SYMBOL)) is None:
+        sites = ir.GlobalVariable(builder.module, ir.ArrayType(WORD, 3), FAULT_SYMBOL)
+        sites.linkage, sites.initializer = "weak_odr", ir.ArrayType(WORD, 3)(None)
+    return [cgutils.gep_inbounds(builder, sites, 0, index) for index in range(3)]
+
+
+def insist(builder: Any, site: int) -> None:
+    """Python would not have raised here, so an `except` must not hide that this code did."""
+    builder.store(WORD(site or 1), _words(builder)[2])
+
+
 def record(builder: Any, site: Any) -> None:
     """The first site since Python last looked is the innermost, and the latest the outermost."""
-    if (sites := builder.module.globals.get(FAULT_SYMBOL)) is None:
-        sites = ir.GlobalVariable(builder.module, ir.ArrayType(WORD, 2), FAULT_SYMBOL)
-        sites.linkage, sites.initializer = "weak_odr", ir.ArrayType(WORD, 2)(None)
-    innermost, outermost = (cgutils.gep_inbounds(builder, sites, 0, index) for index in (0, 1))
+    innermost, outermost, _ = _words(builder)
     earlier = builder.load(innermost)
     builder.store(builder.select(cgutils.is_null(builder, earlier), site, earlier), innermost)
     builder.store(site, outermost)

@@ -14,16 +14,15 @@ from numba.extending import intrinsic
 from mcts import bits
 from mcts.compile import faults, functions, pointers
 from mcts.compile.functions import emit_call
-from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, Pointer, own
+from mcts.compile.native_types import Pointer
 from mcts.compile.pointers import WORD
-from mcts.compile.python_calls import refuse_answer
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64
 _I32 = ir.IntType(32)
 
 
-def _register(typer: Callable[..., Any]) -> None:
+def register(typer: Callable[..., Any]) -> None:
     INTRINSICS[typer.__name__] = intrinsic(prefer_literal=True)(typer)
 
 
@@ -32,7 +31,7 @@ def _unary(name: str, emit: Callable[..., Any], result: Any = _INT, argument: An
         return result(argument), lambda context, builder, call, values: emit(builder, *values)
 
     typer.__name__ = name
-    _register(typer)
+    register(typer)
 
 
 def _binary(name: str, emit: Callable[..., Any]) -> None:
@@ -40,10 +39,10 @@ def _binary(name: str, emit: Callable[..., Any]) -> None:
         return _INT(_INT, _INT), lambda context, builder, call, values: emit(builder, *values)
 
     typer.__name__ = name
-    _register(typer)
+    register(typer)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def external_call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -61,7 +60,7 @@ _binary("shift_right", lambda builder, word, n: builder.lshr(word, builder.and_(
 
 
 def _deposit(builder: Any, source: Any, mask: Any) -> Any:
-    return _call(builder, "llvm.x86.bmi.pdep.64", WORD, source, mask)
+    return external_call(builder, "llvm.x86.bmi.pdep.64", WORD, source, mask)
 
 
 def _has_fast_deposit() -> bool:
@@ -85,7 +84,7 @@ def _nth_bit(builder: Any, word: Any, rank: Any) -> Any:
 _binary("nth_bit", _nth_bit)
 
 
-@_register
+@register
 def widened(_: Any, value: Any) -> Any:
     """What `int` or `item` gave, as one of Python's own numbers."""
     kind = _INT if isinstance(value, types.Integer) else value
@@ -97,27 +96,27 @@ def widened(_: Any, value: Any) -> Any:
     return kind(value), emit
 
 
-@_register
+@register
 def take_slip(_: Any) -> Any:
     return _INT(), lambda context, builder, call, values: faults.take_noted(builder)
 
 
-@_register
+@register
 def blame_site(_: Any, site: Any) -> Any:
     return types.none(_INT), lambda context, builder, call, values: faults.record(builder, *values)
 
 
-@_register
+@register
 def has_fast_nth_bit(_: Any) -> Any:
     return types.boolean(), lambda *_: ir.IntType(1)(_has_fast_deposit())
 
 
-@_register
+@register
 def vector_words(_: Any) -> Any:
     return _INT(), lambda *_: WORD(functions.vector_words())
 
 
-@_register
+@register
 def select(typing: Any, condition: Any, chosen: Any, other: Any) -> Any:
     kind = typing.unify_types(types.unliteral(chosen), types.unliteral(other))
 
@@ -130,7 +129,7 @@ def select(typing: Any, condition: Any, chosen: Any, other: Any) -> Any:
     return kind(types.boolean, kind, kind), emit
 
 
-@_register
+@register
 def digest(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         return _fold(context, builder, WORD(0), call.args[0], values[0])
@@ -160,7 +159,7 @@ def _rest_of(array: Any, start: int) -> Any:
     return array[start:]
 
 
-@_register
+@register
 def as_array(_: Any, buffer: Any, shape: Any) -> Any:
     kind = types.Array(from_dtype(buffer.item), len(shape), "C")
 
@@ -178,7 +177,7 @@ def as_array(_: Any, buffer: Any, shape: Any) -> Any:
     return kind(buffer, types.UniTuple(_INT, len(shape))), emit
 
 
-@_register
+@register
 def offset(_: Any, buffer: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         if isinstance(buffer, types.Array):
@@ -188,12 +187,12 @@ def offset(_: Any, buffer: Any, start: Any) -> Any:
     return buffer(buffer, _INT), emit
 
 
-@_register
+@register
 def as_floats(_: Any, buffer: Any) -> Any:
     return Pointer(np.dtype(np.float64))(buffer), lambda context, builder, call, values: values[0]
 
 
-@_register
+@register
 def clear(_: Any, buffer: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
         address = pointers.item_address(context, builder, buffer, *values)
@@ -205,11 +204,13 @@ def clear(_: Any, buffer: Any, index: Any) -> Any:
     return types.none(buffer, _INT), emit
 
 
-@_register
+@register
 def prefetch(_: Any, buffer: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
         address = pointers.item_address(context, builder, buffer, *values)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+        external_call(
+            builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1)
+        )
 
     return types.none(buffer, _INT), emit
 
@@ -228,7 +229,7 @@ def _atomic(row: Any, field: Any, operands: int, result: Any, access: Callable[.
     return (result or wide)(row, field, *[wide] * operands), emit
 
 
-@_register
+@register
 def atomic_add(_: Any, row: Any, field: Any, amount: Any) -> Any:
     def access(builder: Any, address: Any, dtype: Any, value: Any) -> Any:
         operation = "fadd" if dtype.kind == "f" else "add"
@@ -237,7 +238,7 @@ def atomic_add(_: Any, row: Any, field: Any, amount: Any) -> Any:
     return _atomic(row, field, 1, None, access)
 
 
-@_register
+@register
 def atomic_swap(_: Any, row: Any, field: Any, expected: Any, value: Any) -> Any:
     def access(builder: Any, address: Any, dtype: Any, old: Any, new: Any) -> Any:
         return builder.extract_value(builder.cmpxchg(address, old, new, "acq_rel", "acquire"), 1)
@@ -245,7 +246,7 @@ def atomic_swap(_: Any, row: Any, field: Any, expected: Any, value: Any) -> Any:
     return _atomic(row, field, 2, types.boolean, access)
 
 
-@_register
+@register
 def atomic_read(_: Any, row: Any, field: Any) -> Any:
     def access(builder: Any, address: Any, dtype: Any) -> Any:
         return builder.load_atomic(address, "acquire", dtype.itemsize)
@@ -253,7 +254,7 @@ def atomic_read(_: Any, row: Any, field: Any) -> Any:
     return _atomic(row, field, 0, None, access)
 
 
-@_register
+@register
 def atomic_write(_: Any, row: Any, field: Any, value: Any) -> Any:
     def access(builder: Any, address: Any, dtype: Any, new: Any) -> None:
         builder.store_atomic(new, address, "release", dtype.itemsize)
@@ -261,101 +262,9 @@ def atomic_write(_: Any, row: Any, field: Any, value: Any) -> Any:
     return _atomic(row, field, 1, types.none, access)
 
 
-@_register
+@register
 def yield_thread(_: Any) -> Any:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
-        _call(builder, "SwitchToThread" if sys.platform == "win32" else "sched_yield", _I32)
+        external_call(builder, "SwitchToThread" if sys.platform == "win32" else "sched_yield", _I32)
 
     return types.none(), emit
-
-
-# Python objects
-
-
-def _raise_if(context: Any, builder: Any, failed: Any) -> None:
-    with builder.if_then(failed, likely=False):
-        context.call_conv.return_exc(builder)
-
-
-def _checked(context: Any, builder: Any, python_object: Any) -> Any:
-    _raise_if(context, builder, cgutils.is_null(builder, python_object))
-    return python_object
-
-
-def _as_number(context: Any, builder: Any, answer: Any, kind: Any, source: Any = None) -> Any:
-    """Turn a new reference into a number. `source` is the function that gave it."""
-    api = context.get_python_api(builder)
-    number = (api.long_as_longlong if kind == _INT else api.float_as_double)(answer)
-    compare = builder.icmp_signed if kind == _INT else builder.fcmp_ordered
-    may_have_failed = compare("==", number, number.type(-1))
-    with builder.if_then(may_have_failed, likely=False), builder.if_then(api.c_api_error()):
-        if source is not None:
-            api.err_clear()
-            refuse = api.unserialize(api.serialize_object(refuse_answer))
-            api.call_function_objargs(refuse, [source, answer])
-            api.decref(refuse)
-        api.decref(answer)
-        context.call_conv.return_exc(builder)
-    api.decref(answer)
-    return number
-
-
-def _python_call(name: str, result: Any) -> None:
-    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        api, objects, made = context.get_python_api(builder), [], []
-        for kind, value in zip(call.args[1], cgutils.unpack_tuple(builder, values[1])):
-            if kind not in (OWNED, BORROWED):
-                value = api.long_from_longlong(context.cast(builder, value, kind, _INT))
-                made.append(value)
-            objects.append(builder.extract_value(value, 1) if kind == OWNED else value)
-        answer = api.call_function_objargs(values[0], objects)
-        for value in made:
-            api.decref(value)
-        _checked(context, builder, answer)
-        if result != OWNED:
-            return _as_number(context, builder, answer, result, values[0])
-        owned = own(context, builder, answer)
-        api.decref(answer)
-        return owned
-
-    def typer(_: Any, function: Any, *arguments: Any) -> Any:
-        kinds = types.StarArgTuple.from_types([types.unliteral(kind) for kind in arguments])
-        return result(BORROWED, kinds), emit
-
-    typer.__name__ = name
-    _register(typer)
-
-
-_python_call("call", OWNED)
-_python_call("call_for_int", _INT)
-_python_call("call_for_float", _FLOAT)
-
-
-@_register
-def length(_: Any, sequence: Any) -> Any:
-    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        count = _call(builder, "PyObject_Size", WORD, builder.extract_value(values[0], 1))
-        _raise_if(context, builder, builder.icmp_signed("<", count, WORD(0)))
-        return count
-
-    return _INT(OWNED), emit
-
-
-@_register
-def list_item(_: Any, items: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        return _checked(context, builder, context.get_python_api(builder).list_getitem(*values))
-
-    return BORROWED(BORROWED, _INT), emit
-
-
-@_register
-def number_of_item(_: Any, numbers: Any, sequence: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        api, items = context.get_python_api(builder), builder.extract_value(values[1], 1)
-        item = _call(builder, "PySequence_GetItem", BYTE_POINTER, items, values[2])
-        number = api.object_getitem(values[0], _checked(context, builder, item))
-        api.decref(item)
-        return _as_number(context, builder, _checked(context, builder, number), _INT)
-
-    return _INT(BORROWED, OWNED, _INT), emit

@@ -24,6 +24,7 @@ from mcts.display.showing import harmless
 _lock = threading.RLock()
 _by_layout: dict[tuple, tuple[Any, Fingerprint]] = {}
 _by_digest: dict[str, tuple[Any, list[Any]]] = {}  # with what a digest names only by its id
+_CAUGHT = "a number left the range that compiled code gives it, and an `except` hid that"
 _notice = threading.local()
 
 
@@ -42,11 +43,16 @@ class _UsersKernel(Kernel):
 
     def __call__(self, *arguments: Any) -> Any:  # type: ignore[override]
         try:
-            return self.func(*self.args, *arguments)
-        except Exception as caught:
-            error, sites, self.fault_sites[:] = caught, list(self.fault_sites), (0, 0)
+            answer = self.func(*self.args, *arguments)
+            if not self.fault_sites[2]:
+                return answer
+            error: Exception = OverflowError(_CAUGHT)
+            sites = [self.fault_sites[2]]
+        except Exception as raised:
+            error, sites = raised, self.fault_sites[:2]
             if not any(sites):
                 raise
+        self.fault_sites[:] = 0, 0, 0
         return raise_at(error, sites, self.functions)
 
 

@@ -11,7 +11,7 @@ from numba.core.llvm_bindings import create_pass_builder
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from mcts.compile import builtins, functions, intrinsics, structs  # noqa: F401 - they register with numba
+from mcts.compile import builtins, functions, python_intrinsics, structs  # noqa: F401 - they register with numba
 from mcts.compile.constants import pinned
 from mcts.compile.fingerprint import Fingerprint
 from mcts.compile.layouts import Layout, contains

@@ -27,7 +27,7 @@ class MachineCode(NamedTuple):
 
 class Loaded(NamedTuple):
     function: Callable[..., Any]
-    fault_sites: Any  # the two words in which it records an error's sites, or None
+    fault_sites: Any  # the words in which it records an error's sites, or None
 
 
 FAULT_SYMBOL = "mcts.fault_sites"
@@ -58,5 +58,5 @@ def load(code: MachineCode, large_arrays: dict[str, Any]) -> Loaded:
     sites = engine.get_global_value_address(FAULT_SYMBOL)
     return Loaded(
         _dynfunc.make_function(sys.modules[__name__], "kernel", "", address, environment, engine),
-        (ctypes.c_int64 * 2).from_address(sites) if sites else None,
+        (ctypes.c_int64 * 3).from_address(sites) if sites else None,
     )

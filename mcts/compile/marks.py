@@ -38,7 +38,7 @@ def compiles_as(native_form: Callable[..., Any]) -> Callable[[Marked], Marked]:
 
 
 def primitive(function: Marked) -> Marked:
-    """Mark a function that compiles to the instructions given for it in `intrinsics.py`."""
+    """Mark a function that compiles to the instructions given for it among the intrinsics."""
     function.is_primitive = True  # type: ignore[attr-defined]
     return function
 

@@ -1,5 +1,6 @@
 """Numba's passes, with ours among them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from numba import types
@@ -12,6 +13,7 @@ from numba.core.untyped_passes import InlineClosureLikes
 from mcts.compile import functions
 from mcts.compile.careful import CarefulLower
 from mcts.compile.careful_builtins import REPLACEMENTS
+from mcts.compile.constants import as_constant
 from mcts.compile.intrinsics import INTRINSICS
 from mcts.compile.rewrite import ResolveStatically
 from mcts.compile.unbound import call_of, guard_locals
@@ -41,12 +43,24 @@ def _rewritten(code: Any, scope: Any, statement: Any) -> list[Any]:
     function = source.value if isinstance(source, ir.Global) else None
     if replacement := next((new for old, new in REPLACEMENTS.items() if old is function), None):
         source.value, source.name = functions.function_callee(replacement), "callee"
+    elif isinstance(function, type) and getattr(function, "_field_defaults", None):
+        return [*_fill_in_defaults(function, call, scope), statement]
     elif function is int or (getattr(source, "op", None) == "getattr" and source.attr == "item"):
         # Numba leaves these as narrow as they were.
         target, statement.target = statement.target, scope.make_temp(statement.loc)
         widen = call_of(INTRINSICS["widened"], statement.target, scope, statement.loc, target)
         return [statement, *widen]
     return [statement]
+
+
+def _fill_in_defaults(cls: Any, call: Any, scope: Any) -> Iterator[Any]:
+    """Numba would make a NamedTuple with too few fields."""
+    given = {*cls._fields[: len(call.args)], *dict(call.kws)}
+    for name, default in cls._field_defaults.items():
+        if name not in given and call.vararg is None:
+            variable = scope.make_temp(call.loc)
+            call.kws = [*call.kws, (name, variable)]
+            yield ir.Assign(ir.Global(name, as_constant(default), call.loc), variable, call.loc)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

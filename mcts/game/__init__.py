@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from mcts.errors import InputError
-from mcts.game.moves import default_name, rank_of
+from mcts.game.moves import default_name, is_anonymous, rank_of
 
 
 class Chance(int):
@@ -144,7 +144,14 @@ def random_move(game: Game, state: State, rng: random.Random) -> Move:
 
 
 def move_name(game: Game, state: State, move: Move) -> str:
-    return game.move_name(state, move) if hasattr(game, "move_name") else default_name(move)
+    if hasattr(game, "move_name"):
+        return game.move_name(state, move)
+    name = default_name(move)
+    if is_anonymous(move):  # such as one of several pieces that look alike
+        alike = [each for each in game.legal_moves(state) if default_name(each) == name]
+        if rank := rank_of(move, alike):
+            return f"{name}#{rank + 1}"
+    return name
 
 
 def own_move(game: Game, state: State, move: Move, chooser: str) -> Move:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from mcts.compile.marks import compiled, is_compiled
 from mcts.errors import RulesError
-from mcts.game import CHANCE, Game, Move, State, move_name, player_count, player_names
-from mcts.game.moves import move_key, rank_of
+from mcts.game import CHANCE, Game, Move, State, player_count, player_names
+from mcts.game.moves import default_name, is_anonymous, move_key, rank_of
+from mcts.snapshots import has_changed, snapshot
 
 AS_GIVEN, BY_VALUE, BY_NAME = "as given", "by value", "by name"
 
@@ -71,12 +72,12 @@ class _ByValue(Adapted):
         # An outcome that is listed twice, like a card in a deck, is twice as likely.
         if len(moves) < 2 or self.player(state) == CHANCE:
             return moves
-        return self._distinct(moves)
+        return self._distinct(state, moves)
 
     def _sorted(self, state: State) -> list[Move]:
         return sorted(self.adapted_game.legal_moves(state))
 
-    def _distinct(self, moves: list[Move]) -> list[Move]:
+    def _distinct(self, state: State, moves: list[Move]) -> list[Move]:
         return [moves[i] for i in range(len(moves)) if i == 0 or moves[i] != moves[i - 1]]
 
 
@@ -87,12 +88,15 @@ class _ByName(_ByValue):
 
     def _sorted(self, state: State) -> list[Move]:
         game = self.adapted_game
-        moves = sorted(game.legal_moves(state), key=lambda move: move_name(game, state, move))
+        name = (
+            functools.partial(game.move_name, state) if hasattr(game, "move_name") else default_name
+        )
+        moves = sorted(game.legal_moves(state), key=name)
         self._listed = state, moves
         return moves
 
-    def _distinct(self, moves: list[Move]) -> list[Move]:
-        return list({move_key(move): move for move in moves}.values())
+    def _distinct(self, state: State, moves: list[Move]) -> list[Move]:
+        return distinct_moves(self.adapted_game, state, moves)
 
     def play(self, state: State, move: Move) -> State:
         """The move may come from another copy of the state, and refer to that copy's pieces."""
@@ -105,6 +109,19 @@ class _ByName(_ByValue):
             ):
                 move = moves[rank]
         return self.adapted_game.play(state, move)
+
+
+def distinct_moves(game: Game, state: State, moves: list[Move]) -> list[Move]:
+    """The first of each set of moves with equal contents, which must all do the same."""
+    first: dict[Any, Move] = {}
+    for move in moves:
+        if (other := first.setdefault(move_key(move), move)) is not move and is_anonymous(move):
+            if has_changed(*(snapshot(game.play(state, each)) for each in (other, move))):
+                raise RulesError(
+                    f"two different moves both look like {default_name(move)}; let each move hold "
+                    "what tells it apart, such as its piece's place or number"
+                )
+    return list(first.values())
 
 
 class _Forwarded:

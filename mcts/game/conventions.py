@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ from mcts.game import CHANCE, Game, player_count, player_names
 from mcts.game.laws import Seen
 
 _SURVEYED_PLIES = 200
+_CHANCE_NAME = re.compile("chance|nature|dice|random", re.IGNORECASE)
 
 
 def unknown_player(game: Game, seen: Seen) -> str:
@@ -16,11 +18,13 @@ def unknown_player(game: Game, seen: Seen) -> str:
     if (names := player_names(game)) is not None:
         return f"that is not in players = {names!r}; for chance, return mcts.CHANCE"
     players = [each for each in _survey(game, seen) if each != CHANCE or 0 not in seen.players]
+    if dice := [each for each in players if _CHANCE_NAME.search(str(each))]:
+        return f"if that is chance, return mcts.CHANCE, or add `chance_player = {dice[0]!r}`"
     if all(isinstance(each, int) for each in players) and min(players) == 0:
-        return (
-            f"players count from 0, and this game has {player_count(game)}; set {_count(players)}"
-        )
-    return f"players count from 0, unless the game names them: add {_names(players)}"
+        fix = f"and this game has {player_count(game)}; set {_count(players)}"
+    else:
+        fix = f"unless the game names them: add {_names(players)}"
+    return f"players count from 0, {fix}. Chance is no player: for that, return mcts.CHANCE"
 
 
 def _survey(game: Game, seen: Seen) -> Iterable[Any]:
@@ -49,6 +53,8 @@ def misread_players(game: Game, seen: Seen, mentions: Callable[[str], bool]) -> 
         return seen.has_met_chance_itself or hasattr(game, "probability") or mentions("CHANCE")
 
     if (names := player_names(game)) is not None:
+        if dice := [name for name in names if str(name).lower() in ("chance", "nature")]:
+            return f"take {dice[0]!r} out of `players`, and add `chance_player = {dice[0]!r}`"
         if CHANCE in names and not hasattr(game, "chance_player") and has_chance():
             return (
                 "a player is named -1, which is also mcts.CHANCE; let player() give another value "
@@ -57,6 +63,11 @@ def misread_players(game: Game, seen: Seen, mentions: Callable[[str], bool]) -> 
         return None
     idle = [seat for seat in range(player_count(game)) if seat not in seen.players]
     if idle and CHANCE in seen.players and not has_chance() and len(seen.players) > 1:
+        if idle == [1] and player_count(game) == 2:
+            return (
+                "player() gives -1, and player 1 never moves. If -1 is chance, return mcts.CHANCE "
+                "and set `players = 1`. If it is an opponent, set `players = (0, -1)`"
+            )
         return (
             f"player() gives -1, and player {idle[0]} never moves. Players count from 0, as 0 and "
             f"1, unless the game names them: add {_names(seen.players)}. For chance, return "
@@ -73,8 +84,8 @@ def misread_rewards(game: Game, seen: Seen) -> str | None:
     if getattr(game, "cooperative", False) or sum(seat in seen.players for seat in seats) < 2:
         return None
     shared = {ending[0] for ending in seen.endings}
-    # One value alone may be a draw, unless it is a win.
-    if all(len(set(each)) == 1 for each in seen.endings) and (len(shared) > 1 or shared == {1}):
+    # One value alone may be a draw, unless it is a win or a loss.
+    if all(len(set(each)) == 1 for each in seen.endings) and (len(shared) > 1 or shared & {0, 1}):
         return (
             "reward() gives every player the same in every game, so they would help each other. "
             "It must give the reward of the `player` that it is asked about. If the game is "

@@ -25,14 +25,15 @@ from mcts.game import (
     player_names,
     reward_range,
 )
+from mcts.game.adapter import distinct_moves
 from mcts.game.moves import move_key, shape_of
 from mcts.origins import describe_fault, place_of
 from mcts.snapshots import has_changed, snapshot
 
 _SHOWN_MOVES = 12
 _MOST_MOVES = 10**6
-_ENDS = re.compile(r"(is|has)?(game)?(is)?(terminal|over|done|finished|ended|end)(state)?")
-_STATE_ENDS = re.compile(r"isterminal|(is)?gameover")
+_SURE_ENDS = re.compile(r"(is|check)?(terminal(test|state)?|game(is)?over)")
+_LIKELY_ENDS = re.compile(r"(is|has|check)?(game)?(is)?(over|done|finished|ended|end)(state)?")
 
 
 class Problem(Exception):
@@ -48,7 +49,7 @@ class Seen:
     has_met_chance_itself: bool = False  # and not just a -1
     is_untidy: bool = False  # moves came in another order, twice, or not as a list
     shapes: set[Any] = field(default_factory=set)  # of the moves
-    is_unhashable: bool = False
+    needs_contents: bool = False  # moves cannot be hashed, or are not equal to their copies
     moves: dict[Any, Move] = field(default_factory=dict)
 
 
@@ -154,14 +155,28 @@ class RandomGame:
             known = seen.moves[key]
             if type(known) is not type(move) and not isinstance(move, numbers.Number):
                 raise Problem(f"the moves {known!r} and {move!r} are equal, and would be confused")
+        if any(key is not move for key, move in zip(keys, moves)):
+            self._look_at_objects(moves, again)
+            keys = keys if seen.needs_contents else moves
         self._distinct = len(set(keys))
         return moves
+
+    def _look_at_objects(self, moves: list[Move], again: list[list[Move]]) -> None:
+        """Moves that stay the same objects, even through `play`, are told apart as Python does."""
+        game, state = self.game, self._state
+        try:
+            copies = [set(game.legal_moves(game.play(state, moves[0]))) for _ in range(2)]
+            is_stable = all(set(moves) == set(each) for each in again) and copies[0] == copies[1]
+        except TypeError:
+            is_stable = False
+        self._seen.needs_contents |= not is_stable
+        if self._seen.needs_contents:
+            distinct_moves(game, state, moves)
 
     def _meet(self, key: Any, move: Move) -> None:
         seen, limit = self._seen, getattr(self.game, "move_count", None)
         seen.moves[key] = move
         seen.shapes.add(shape_of(move))
-        seen.is_unhashable |= key is not move
         if is_compiled(self.game):
             if not isinstance(move, numbers.Integral):
                 raise Problem(f"a compiled game's moves must be integers, not {move!r}")
@@ -201,10 +216,11 @@ class RandomGame:
             f"{name}()": _answer(getattr(self.game, name), self._state) for name in self._end_tests
         }
         if not is_over and self._is_strict:  # a game may end sooner than its state's class would
-            names = [name for name in dir(type(self._state)) if _STATE_ENDS.fullmatch(_bare(name))]
+            names = [name for name in dir(type(self._state)) if _SURE_ENDS.fullmatch(_bare(name))]
             answers |= {f"state.{n}()": _answer(getattr(self._state, n)) for n in names}
         for test, answer in answers.items():
-            if answer is not None and answer != is_over:
+            is_sure = not is_over or _SURE_ENDS.fullmatch(_bare(test.removesuffix("()")))
+            if answer is not None and answer != is_over and is_sure:
                 raise Problem(_GOES_ON.format(test) if is_over else _IS_OVER.format(test))
 
     def _check_end(self) -> None:
@@ -258,11 +274,13 @@ def _end_tests(game: Game) -> Iterator[str]:
         method = getattr(game, name, None)
         return list(inspect.signature(method).parameters) if inspect.isroutine(method) else []
 
+    used = getattr(getattr(game.legal_moves, "__code__", None), "co_names", ())
     for name in dir(type(game)):
-        if _ENDS.fullmatch(_bare(name)) and not name.startswith("_"):
-            # One that takes only a part of the state is a helper.
+        is_sure = _SURE_ENDS.fullmatch(_bare(name))
+        if (is_sure or _LIKELY_ENDS.fullmatch(_bare(name))) and not name.startswith("_"):
+            # One with another parameter may be a helper that takes only a part of the state.
             takes_state = parameters(name) in (["state"], parameters("legal_moves"))
-            if takes_state or (len(parameters(name)) == 1 and _bare(name) == "isterminal"):
+            if takes_state or (is_sure and len(parameters(name)) == 1 and name not in used):
                 yield name
 
 
@@ -272,7 +290,7 @@ def _answer(test: Any, *arguments: Any) -> bool | None:
         answer = test(*arguments) if callable(test) else test
     except Exception:
         return None
-    return bool(answer) if isinstance(answer, int | np.bool_ | np.integer) else None
+    return bool(answer) if isinstance(answer, int | str | np.generic) else None
 
 
 def _text(game: Game, method: str, *arguments: Any) -> str | None:

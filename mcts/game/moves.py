@@ -1,5 +1,6 @@
 """Names and compares moves, whatever objects a game uses for them."""
 
+import contextlib
 import enum
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, cast
@@ -64,24 +65,29 @@ def move_key(move: Any, depth: int = _DEEPEST) -> Hashable:
         return cast(tuple, move) if is_own else keys
     if isinstance(move, set):
         return frozenset(move)
-    if type(move).__hash__ not in (None, object.__hash__):
+    if type(move).__hash__ not in (None, object.__hash__) and not _holds_anonymous(move):
         return move
     values = move if isinstance(move, Mapping) else _attributes(move)
     items = frozenset((name, move_key(value, depth - 1)) for name, value in values.items())
     return (type(move).__name__, items) if values or type(move).__hash__ is None else move
 
 
+def _holds_anonymous(move: Any) -> bool:
+    return hasattr(move, "__dataclass_fields__") and is_anonymous(move)
+
+
 def rank_of(move: Any, moves: Sequence[Any]) -> int | None:
     """The place of an equal move among these, if there is one."""
-    try:
-        if type(move) in _PLAIN or move_key(move) is move:
-            return moves.index(move)
-    except Exception:  # not there, or it cannot be compared with these
-        pass
-    try:
+    with contextlib.suppress(Exception):  # not there, or it cannot be compared with these
+        return moves.index(move)
+    with contextlib.suppress(Exception):
         return list(map(move_key, moves)).index(move_key(move))
-    except Exception:
-        return None
+    return None
+
+
+def is_anonymous(move: Any) -> bool:
+    """Whether it is, or holds, an object that Python knows only by its address."""
+    return type(move) not in _PLAIN and " at 0x" in repr(move)
 
 
 def shape_of(move: Any) -> Hashable:

@@ -113,7 +113,7 @@ class _Inspection:
 
     def habits(self) -> Habits:
         seen, order = self._seen, AS_GIVEN
-        if seen.is_unhashable or seen.is_untidy or self._may_follow_a_set():
+        if seen.needs_contents or seen.is_untidy or self._may_follow_a_set():
             order = BY_NAME if None in seen.shapes or len(seen.shapes) > 1 else BY_VALUE
         return Habits(order, self._has_chance, self._has_loose_key)
 

@@ -1,6 +1,5 @@
 """The checks that run compiled: perft, and whether compiled rules agree with plain ones."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from mcts.bits import digest
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import INT, States, converter
-from mcts.compile.marks import compiled
+from mcts.compile.marks import Static, compiled
 from mcts.compile.memory import record, zeros
 from mcts.game import Game, State, player_count
 from mcts.game.laws import Problem, RandomGame
@@ -79,7 +78,9 @@ class _Probe:
     players: int
     states: Any
     moves: Any
-    rewards: Any
+    rewards: Any  # or the heuristic's values, until the game is over
+    has_heuristic: Static
+    has_key: Static
 
 
 def _probe(probe: _Probe, state: State, move: int, plays: int) -> tuple[int, int]:
@@ -90,6 +91,11 @@ def _probe(probe: _Probe, state: State, move: int, plays: int) -> tuple[int, int
         for player in range(probe.players):
             probe.rewards[player] = probe.game.reward(state, player)
         return 0, 0
+    if probe.has_heuristic:
+        for player in range(probe.players):
+            probe.rewards[player] = probe.game.heuristic(state, player)
+    if probe.has_key:
+        probe.game.key(state)
     if plays:
         probe.states[0] = probe.game.play(state, move)
     return len(moves), int(probe.game.player(state))
@@ -104,10 +110,15 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
     rules, layout = rules_of(game)
     players, convert = player_count(game), converter(layout)
     buffers = States(layout, 1), zeros(MAX_CHILDREN, np.int64), zeros(players, np.float64)
-    probe = _Probe(rules.game, players, *buffers)
+    probe = _Probe(rules.game, players, *buffers, Static(hasattr(game, "heuristic")), rules.has_key)
     with announcing(lambda: type(game).__name__):
         ask, holds = bind(_probe, probe, layout, INT, INT), bind(_holds, probe, layout)
         release_with(ask, probe.states)
+
+    def agrees(method: str, state: State) -> bool:
+        plain = [getattr(game, method)(state, viewer) for viewer in range(players)]
+        return bool(np.allclose(probe.rewards, plain, rtol=1e-6, atol=1e-9))
+
     for played in sample:
         for ply, state in enumerate(played.states):
             goes_on = ply + 1 < len(played.states)
@@ -116,8 +127,9 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
                 if probe.moves[:count].tolist() != list(game.legal_moves(state)):
                     method = "legal_moves()"
                 elif count == 0:
-                    plain = [game.reward(state, viewer) for viewer in range(players)]
-                    method = "" if all(map(math.isclose, probe.rewards, plain)) else "reward()"
+                    method = "" if agrees("reward", state) else "reward()"
+                elif probe.has_heuristic and not agrees("heuristic", state):
+                    method = "heuristic()"
                 elif player != game.player(state):
                     method = "player()"
                 else:

@@ -58,6 +58,15 @@ def test_a_digest_tells_where_one_list_ends():
 BYTES = np.array([100, 1], np.int8)
 
 
+class Pair(NamedTuple):
+    first: int
+    second: int = 7
+
+
+def squared(value):
+    return value * value  # hidden
+
+
 def doubled(value):
     return value * 2  # passed
 
@@ -94,7 +103,25 @@ class Slips:
             counts[0] = one / 2  # fraction
         if name == 10:
             return one | 0x8000000000000000  # unsigned
-        return doubled(int(BYTES[0]) + one) + (-one >> 64) + int(cells.flat[-one]) + self.table[-1]
+        if name == 11:
+            cells.fill(200 * one)  # fill
+        if name == 12:
+            return np.array([200 * one], np.int8)[0]  # array
+        if name == 13:
+            try:  # noqa: SIM105
+                squared(one << 40)
+            except Exception:
+                pass
+        steps = np.arange(4)
+        steps[1:] += steps[:-1]
+        return (
+            steps[3]
+            + Pair(one).second
+            + doubled(int(BYTES[0]) + one)
+            + (-one >> 64)
+            + int(cells.flat[-one])
+            + self.table[-1]
+        )
 
 
 def slip(slips, name, one):
@@ -102,6 +129,7 @@ def slip(slips, name, one):
 
 
 MARKS = "unbound zero shift flat store passed booleans table domain fraction unsigned"
+MARKS += " fill array hidden"
 
 
 @pytest.mark.parametrize(("number", "mark"), list(enumerate(MARKS.split())))
@@ -112,7 +140,7 @@ def test_a_slip_stops_at_its_line(number, mark):
 
 
 def test_what_only_looks_like_a_slip_gives_pythons_answer():
-    assert bind(slip, Slips(), INT, INT)(99, 1) == slip(Slips(), 99, 1) == 204
+    assert bind(slip, Slips(), INT, INT)(99, 1) == slip(Slips(), 99, 1) == 216
 
 
 @mcts.compiled

@@ -114,6 +114,43 @@ def test_moves_may_come_in_any_form(form, tmp_path):
     assert match.forfeits == {} and mcts.replay(tmp_path, 1).boards[-1].startswith("(0, ")
 
 
+class Row:
+    """Pick one of three pieces that look alike. Only the middle one wins."""
+
+    players = 1
+
+    def __init__(self, wrap):
+        self.pieces, self.wrap = [Bare(1) for _ in range(3)], wrap
+
+    def initial_state(self):
+        return -1
+
+    def player(self, state):
+        return 0
+
+    def legal_moves(self, state):
+        return [self.wrap([piece]) for piece in self.pieces if state < 0]
+
+    def play(self, state, move):
+        return self.pieces.index(move[0])
+
+    def reward(self, state, player):
+        return float(state == 1)
+
+
+def test_pieces_that_look_alike_are_different_moves_or_are_refused():
+    found = mcts.solve(Row(tuple))
+    assert [(move.name[-2:], move.value) for move in found.moves] == [
+        (",)", 0),
+        ("#2", 1),
+        ("#3", 0),
+    ]
+    assert mcts.position_after(Row(tuple), found.moves[1].name) == 1
+    assert mcts.match(Row(tuple), "uct", "random", 4).mean_reward == 1
+    with pytest.raises(mcts.InputError, match="two different moves both look like"):
+        mcts.solve(Row(list))
+
+
 def test_a_card_that_is_twice_in_the_deck_is_twice_as_likely():
     class Deck(Explicit):
         def legal_moves(self, state):

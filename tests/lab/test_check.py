@@ -128,6 +128,21 @@ class EndsLater(Nim):
         return False
 
 
+class EndsWithAWinner(Nim):
+    def terminal_test(self, board):
+        return "X" * (board[0] < 5)
+
+
+class AlwaysLost(Nim):
+    def reward(self, state, player):
+        return 0
+
+
+class WithNature(Nim):
+    def player(self, state):
+        return "chance" if state[0] == 20 else state[1]
+
+
 class OneSided(Nim):
     def reward(self, state, player):
         return float(state[1])
@@ -222,6 +237,9 @@ BROKEN = [
     (EndsSooner, r"is_terminal\(\) says that the game is over.*return \[\]"),
     (EndsLater, r"isGameOver\(\) says that the game goes on"),
     (OneSided, "the same in every game.*cooperative = True"),
+    (EndsWithAWinner, r"terminal_test\(\) says that the game is over"),
+    (AlwaysLost, "the same in every game"),
+    (WithNature, "chance_player = 'chance'"),
     (NotZeroSum, "zero_sum is set"),
     (CoarseKey, r"key\(\) is the same for different positions"),
     (KeyWithoutLead, r"key\(\) is the same for different positions"),
