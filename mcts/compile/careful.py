@@ -228,7 +228,7 @@ class CarefulLower(lowering.Lower):
                     checked.require_within(self._bits(operand), dtype)
             bits = checked.unsigned(operation, *map(self._bits, operands))
             return self._converted(bits, _UNSIGNED, kind)
-        if operation is operator.and_ and _UNSIGNED in kinds and not is_narrow(dtype):
+        if operation is operator.and_ and _UNSIGNED in kinds and dtype is None:
             bits = self.builder.and_(*map(self._bits, operands))  # a mask may have all 64 bits
             self._refuse(checked.is_negative(bits), OverflowError, TOO_BIG)
             return self._converted(bits, _INT, kind)
@@ -288,9 +288,13 @@ class CarefulLower(lowering.Lower):
         if key in (min, max):
             for argument in call.args:
                 self._require_same_as(returns, self._type(argument), self._value(argument))
-        is_constructor = isinstance(callee, types.NumberClass) and self._kinds[first] is None
-        if is_constructor and isinstance(returns, types.Integer) and is_whole(kinds[0]):
-            self._require_same_as(returns, kinds[0], self._value(first))
+        if isinstance(callee, types.NumberClass) and isinstance(returns, types.Integer):
+            # NumPy wraps its own integers and refuses Python's, and one variable may hold either.
+            may_be_python = self._kinds[first] is None or (
+                kinds[0] == _INT and returns != _UNSIGNED
+            )
+            if may_be_python and is_whole(kinds[0]):
+                self._require_same_as(returns, kinds[0], self._value(first))
         result = super().lower_expr(returns, call)
         if key is abs and getattr(returns, "signed", False):
             word = self._checked.widened(result, returns)

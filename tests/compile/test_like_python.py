@@ -112,6 +112,12 @@ class Slips:
                 squared(one << 40)
             except Exception:
                 pass
+        if name == 14:
+            either = 381 * one
+            for _ in range(2 * one):
+                either = np.int8(either)  # either
+        if name == 15:
+            return self.table[one] & 0xFFFFFFFFFFFFFFFF  # mask
         steps = np.arange(4)
         steps[1:] += steps[:-1]
         return (
@@ -129,7 +135,7 @@ def slip(slips, name, one):
 
 
 MARKS = "unbound zero shift flat store passed booleans table domain fraction unsigned"
-MARKS += " fill array hidden"
+MARKS += " fill array hidden either mask"
 
 
 @pytest.mark.parametrize(("number", "mark"), list(enumerate(MARKS.split())))
