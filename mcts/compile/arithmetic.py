@@ -9,7 +9,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-WORD, DOUBLE = ir.IntType(64), ir.DoubleType()
+from mcts.compile.native_types import WORD
+
+DOUBLE = ir.DoubleType()
 TOO_BIG = "an integer does not fit 64 bits, as compiled ones must; to wrap round, use mcts.bits"
 _INEXACT = "an integer over 2**53 meets a float, which cannot hold it; call float() on it first"
 _BITWISE = {operator.and_: "and_", operator.or_: "or_", operator.xor: "xor"}

@@ -41,14 +41,16 @@ def globals_in(code: CodeType) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for step, name in steps_of(code) if step == "LOAD_GLOBAL"))
 
 
+def _lasting(value: Any) -> Any:
+    """A constant as it is in every process."""
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    return None if isinstance(value, CodeType) else value
+
+
 @functools.cache
 def text_of(code: CodeType) -> str:
     """All that decides what a function's code does, and none of its line numbers."""
-
-    def constant(value: Any) -> Any:
-        if isinstance(value, frozenset):
-            return sorted(map(repr, value))
-        return None if isinstance(value, CodeType) else value
 
     return ascii(
         [
@@ -59,7 +61,7 @@ def text_of(code: CodeType) -> str:
                 part.co_varnames,
                 part.co_freevars,
             )
-            + (part.co_argcount, part.co_kwonlyargcount, *map(constant, part.co_consts))
+            + (part.co_argcount, part.co_kwonlyargcount, *map(_lasting, part.co_consts))
             for part in with_nested(code)
         ]
     )
@@ -70,9 +72,7 @@ def steps_of(code: CodeType) -> list[tuple[str, Any]]:
 
     def operand(part: CodeType, step: dis.Instruction) -> Any:
         value = part.co_consts[step.arg or 0] if step.opname == "KW_NAMES" else step.argval
-        if isinstance(value, frozenset):
-            return sorted(map(repr, value))
-        return None if isinstance(value, CodeType) else value
+        return _lasting(value)
 
     parts = with_nested(code)
     return [(s.opname, operand(part, s)) for part in parts for s in dis.get_instructions(part)]

@@ -15,13 +15,13 @@ from mcts.compile import faults, functions
 from mcts.compile.arithmetic import (
     INTEGER_OPERATIONS,
     TOO_BIG,
-    WORD,
     Arithmetic,
     is_whole,
     limits,
     narrow_message,
 )
 from mcts.compile.careful_builtins import is_array_within, is_within, on_a_copy, whole_power
+from mcts.compile.native_types import WORD
 from mcts.compile.numpy_values import COMPARISONS, NumpyValues, is_narrow, operation_of
 from mcts.compile.sites import sites_by_line
 from mcts.origins import is_ours

@@ -6,8 +6,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from mcts.compile.loader import FAULT_SYMBOL
-
-WORD = ir.IntType(64)
+from mcts.compile.native_types import WORD
 
 
 def _words(builder: Any) -> list[Any]:

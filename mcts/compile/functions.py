@@ -230,13 +230,16 @@ def form_of(function: Any) -> Any:
     return getattr(function, "native_form", function)
 
 
+def template_of(callee: Any) -> Any:
+    return getattr(callee, "template", None) or getattr(callee, "templates", [None])[0]
+
+
 def is_numbas(callee: Any) -> bool:
     """Whether this type of a callee stands for a function that numba itself provides."""
-    template = getattr(callee, "template", None) or getattr(callee, "templates", [None])[0]
     is_primitive = (
         str(getattr(getattr(callee, "typing_key", None), "__module__", ""))[:5] == "mcts."
     )
-    return not (is_primitive or hasattr(template, "python_function"))
+    return not (is_primitive or hasattr(template_of(callee), "python_function"))
 
 
 def template(name: str, typer: Any, emit: Any, function: Any = None) -> Any:

@@ -14,8 +14,7 @@ from numba.extending import intrinsic
 from mcts import bits
 from mcts.compile import faults, functions, pointers
 from mcts.compile.functions import emit_call
-from mcts.compile.native_types import Pointer
-from mcts.compile.pointers import WORD
+from mcts.compile.native_types import WORD, Pointer
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64

@@ -10,6 +10,7 @@ from numba.extending import NativeValue, box, models, register_model, unbox
 
 from mcts.compile.layouts import Layout, has_data
 
+WORD = ir.IntType(64)
 BYTE_POINTER = ir.IntType(8).as_pointer()
 
 

@@ -16,7 +16,7 @@ from numba.core import ir
 from numba.core.ir_utils import get_definition, guard
 from numba.np.numpy_support import as_dtype
 
-from mcts.compile.functions import compile_inner
+from mcts.compile.functions import compile_inner, template_of
 
 # A dtype; for a tuple, a tuple of kinds; or None for one of Python's own numbers.
 Kind = Any
@@ -185,8 +185,7 @@ class NumpyValues:
 
     def _of_call(self, call: Any, own: Any) -> Kind:
         callee = self._types[call.func.name]
-        template = getattr(callee, "template", None) or getattr(callee, "templates", [None])[0]
-        if function := getattr(template, "python_function", None):
+        if function := getattr(template_of(callee), "python_function", None):
             compiled = compile_inner(function, self._all_types(call), self.passed_by(call))
             return compiled.metadata.get("returned_kind")
         if isinstance(callee, types.NamedTupleClass):

@@ -22,10 +22,8 @@ from numba.core.typing.templates import (
 )
 
 from mcts.compile.memory import COLUMN
-from mcts.compile.native_types import Pointer, Row
+from mcts.compile.native_types import WORD, Pointer, Row
 from mcts.errors import InputError
-
-WORD = ir.IntType(64)
 
 
 def value_type(item: Any) -> Any:

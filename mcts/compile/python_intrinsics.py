@@ -6,8 +6,7 @@ from numba import types
 from numba.core import cgutils
 
 from mcts.compile.intrinsics import external_call, register
-from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, own
-from mcts.compile.pointers import WORD
+from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, WORD, own
 from mcts.compile.python_calls import refuse_answer
 
 _INT, _FLOAT = types.int64, types.float64

@@ -15,7 +15,7 @@ from mcts.compile.python_calls import (
     number_of_item,
 )
 from mcts.game import Game, Move, State
-from mcts.game.adapter import BY_NAME
+from mcts.game.adapter import BY_NAME, Adapted
 from mcts.game.hashing import hash_of
 from mcts.game.moves import move_key
 
@@ -77,7 +77,7 @@ class PlainGame:
 
     @staticmethod
     def of(game: Any, uses_key: bool) -> "PlainGame":
-        is_keyed = hasattr(game, "adapted_game") and game.habits.order == BY_NAME
+        is_keyed = isinstance(game, Adapted) and game.habits.order == BY_NAME
         numbers = KeyedMoveNumbers() if is_keyed else MoveNumbers()
         methods = "player legal_moves play reward probability heuristic predicates score banked"
         return PlainGame(

@@ -21,6 +21,7 @@ from mcts.game import (
     player_count,
     reward_range,
 )
+from mcts.game.adapter import Adapted
 from mcts.origins import users_parts
 from mcts.search.plain_games import PlainGame
 
@@ -86,7 +87,7 @@ def rules_of(game: Any, interpreted: bool = False, by_value: bool = False) -> tu
 
     With `by_value`, states may have one key if they are just worth the same to the mover.
     """
-    is_loose = hasattr(game, "adapted_game") and game.habits.has_loose_key
+    is_loose = isinstance(game, Adapted) and game.habits.has_loose_key
     uses_key = hasattr(game, "key") and (by_value or not is_loose)
     is_plain = interpreted or not is_compiled(game)
     layout = OBJECT if is_plain else layout_of(game.initial_state())
