@@ -1,7 +1,7 @@
 """95% confidence intervals."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,14 +34,6 @@ class Sample(NamedTuple):
     size: float
     mean: float
     variance: float
-
-    @staticmethod
-    def of(counts: Mapping[float, float]) -> "Sample":
-        """From value: count."""
-        size = sum(counts.values())
-        mean = sum(value * count for value, count in counts.items()) / size
-        squares = sum((value - mean) ** 2 * count for value, count in counts.items())
-        return Sample(size, mean, squares / size)
 
     def interval(self) -> Estimate:
         return _not_rejected(self.mean, self._standard_score) if self.size else UNKNOWN

@@ -12,10 +12,18 @@ from scripts.simulated_runs import plan, races, scoreboard
 from tests.published import FASTCHESS_ELO, FASTCHESS_SPRT
 
 
+def sample_of(counts):
+    """From value: count."""
+    size = sum(counts.values())
+    mean = sum(value * count for value, count in counts.items()) / size
+    squares = sum((value - mean) ** 2 * count for value, count in counts.items())
+    return Sample(size, mean, squares / size)
+
+
 @pytest.mark.parametrize(("counts", "difference", "margin", "percent"), FASTCHESS_ELO)
 def test_elo_matches_fastchess(counts, difference, margin, percent):
-    score, low, high = Sample.of(counts).interval()
-    assert 100 * Sample.of(counts).likelihood_above(0.5) == pytest.approx(percent, abs=0.01)
+    score, low, high = sample_of(counts).interval()
+    assert 100 * sample_of(counts).likelihood_above(0.5) == pytest.approx(percent, abs=0.01)
     if difference is not None:
         assert elo(score) == pytest.approx(difference, abs=0.01)
         assert (elo(high) - elo(low)) / 2 == pytest.approx(margin, abs=0.01)
@@ -39,7 +47,7 @@ def test_a_proportion_has_wilsons_interval():  # Newcombe 1998, Table II
 def test_any_loss_keeps_the_bound_below_100_percent_and_los_agrees_with_it(pairs):
     for worst in (0, 0.5, 0.75):
         for count in {1, (pairs + 2) // 3, pairs}:
-            sample = Sample.of({1: pairs - count, worst: count})
+            sample = sample_of({1: pairs - count, worst: count})
             assert sample.interval().high < 1
             assert (sample.interval().low > 0.5) == (sample.likelihood_above(0.5) > 0.975)
 
@@ -54,7 +62,7 @@ def pair_scores(rng, score, pairs):
 def test_match_intervals_cover_the_truth(score, pairs):
     rng = np.random.default_rng(1)
     samples = [collections.Counter(pair_scores(rng, score, pairs).tolist()) for _ in range(2000)]
-    found = [Sample.of(sample).interval() for sample in samples]
+    found = [sample_of(sample).interval() for sample in samples]
     coverage = np.mean([each.low <= score <= each.high for each in found])
     assert 0.935 <= coverage <= (0.965 if pairs > 100 else 1)
 
