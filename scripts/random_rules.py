@@ -2,7 +2,7 @@
 
 Usage: python -m scripts.random_rules [BATCHES] [FIRST_SEED]
 
-Compiled code must give Python's answer, or stop with an error at the right line of the rules.
+Compiled code must give Python's answer, or stop with an error that names a line of the rules.
 """
 
 import collections
@@ -12,9 +12,10 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 
 from mcts.compile.kernels import bind
 from mcts.compile.layouts import FLOAT, INT
@@ -161,7 +162,10 @@ def _are_same(found: tuple[int, float], plain: tuple[int, float]) -> bool:
     return found[0] == plain[0] and (found[1] == plain[1] or is_nan)
 
 
-def main(batches: int = 100, first: int = 0) -> None:
+def main(
+    batches: Annotated[int, typer.Argument(min=1)] = 100,
+    first: Annotated[int, typer.Argument()] = 0,
+) -> None:
     counts: collections.Counter[str] = collections.Counter()
     for seed in range(first, first + batches):
         for outcome in compare(seed):
@@ -173,4 +177,4 @@ def main(batches: int = 100, first: int = 0) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    typer.run(main)

@@ -3,10 +3,10 @@
 Usage: python -m scripts.simulate_statistics [RUNS]
 """
 
-import sys
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+import typer
 from numpy.random import default_rng
 
 from mcts.stats.elo import elo
@@ -84,7 +84,7 @@ def error_rates(title: str, runs: int) -> list[float]:
     return rates
 
 
-def main(runs: int = 1000) -> None:
+def main(runs: Annotated[int, typer.Argument(min=1)] = 1000) -> None:
     sizes = (12, 60, 600)
     print("| Elo, mean reward (Elo margin) |", *(f"{size} games |" for size in sizes))
     for title in RUNS:
@@ -97,4 +97,4 @@ def main(runs: int = 1000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    typer.run(main)
