@@ -1,19 +1,6 @@
 """The built-in games: pure rules, one file each."""
 
-# ruff: noqa: F401
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from mcts.exports import lazy_exports
-
-if TYPE_CHECKING:
-    from games.bandit import Bandit
-    from games.connect_four import ConnectFour
-    from games.hex import Hex
-    from games.kalah import Kalah
-    from games.maximin import Maximin
-    from games.openspiel import OpenSpiel
-    from games.othello import Othello
-    from games.pig import Pig
-    from games.tic_tac_toe import TicTacToe
-
-__all__, __getattr__ = lazy_exports(__name__)
+# The public names are listed in __init__.pyi, and each is loaded on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

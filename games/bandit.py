@@ -7,10 +7,10 @@ from typing import Any
 
 import mcts
 from games.bandit_file import MOST_PAYOUT, read_arms
-from mcts.compile.marks import derived
-from mcts.compile.memory import record, table
 from mcts.errors import InputError, require_number, unknown
-from mcts.spreadsheets import number
+from mcts.native.marks import derived
+from mcts.native.memory import record, table
+from mcts.support.spreadsheets import number
 
 State = tuple[int, int]  # the arm and the outcome; -1 until they are known
 Arm = list[tuple[float, float]]  # (payout, probability)

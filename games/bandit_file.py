@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from mcts.errors import InputError, require_number
-from mcts.spreadsheets import Row, number, read_rows
+from mcts.support.spreadsheets import Row, number, read_rows
 
 MOST_PAYOUT = 1e100
 _COLUMNS = ("arm", "payout", "probability")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.bits import popcount, select, shift_left, shift_right
-from mcts.maths import logistic
+from mcts.native.maths import logistic
 
 # The mover's stones, the other player's, and who moves (plus 2 once the game has been won).
 # A column is a byte. Its two spare bits keep lines from wrapping round:

@@ -5,8 +5,8 @@ from typing import Any
 
 import mcts
 from mcts.bits import select, shift_left, shift_right, word
-from mcts.compile.marks import derived
 from mcts.errors import require_int
+from mcts.native.marks import derived
 
 # A set of cells takes three words; cell size * row + column is that bit of the 192.
 Cells = tuple[int, int, int]

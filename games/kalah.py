@@ -16,10 +16,10 @@ from mcts.bits import (
     word,
     wrapping_add,
 )
-from mcts.compile.marks import derived
-from mcts.compile.memory import offset, table
 from mcts.errors import require_int
-from mcts.maths import inverse_sqrt, logistic
+from mcts.native.marks import derived
+from mcts.native.maths import inverse_sqrt, logistic
+from mcts.native.memory import offset, table
 
 # The mover's row, the other row, the mover's store minus the other's, and who moves.
 # A row has a byte for each pit, and byte 0 is the pit farthest from its owner's store:

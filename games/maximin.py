@@ -7,10 +7,10 @@ from typing import Any
 import mcts
 from games.maximin_file import read_means
 from mcts.bits import mix_in, select, shift_right
-from mcts.compile.marks import derived
-from mcts.compile.memory import record, table
 from mcts.errors import InputError, require_int, require_number, unknown
-from mcts.spreadsheets import number
+from mcts.native.marks import derived
+from mcts.native.memory import record, table
+from mcts.support.spreadsheets import number
 
 # The node, the ply (or _PAID plus the payout, at the end), and the seed of a generated tree.
 State = tuple[int, int, int]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from games.maximin_sheet import MEAN, MOVE, REPLY, Sheet, counts_up, is_whole, read_sheet
 from mcts.errors import InputError
-from mcts.spreadsheets import Row, number
+from mcts.support.spreadsheets import Row, number
 
 _SUMMARY = re.compile(r"total|sum|mean|average|min|max|minimum|maximum")
 _LONG_FORM = "if each row is one leaf, head the columns move, reply and mean"

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mcts.errors import InputError
-from mcts.spreadsheets import ROW_LABEL, Row, is_missing, number, read_rows
+from mcts.support.spreadsheets import ROW_LABEL, Row, is_missing, number, read_rows
 
 MOVE = re.compile(r"(first |root |max |our )?(move|action|arm)s?( id| no| number| ?[/\\] ?\w+)?")
 REPLY = re.compile(r"(reply|replies|response|(second|min|their) (move|action))( id| no| number)?")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.bits import popcount, select, shift_left, shift_right, word
-from mcts.maths import logistic
+from mcts.native.maths import logistic
 
 # The mover's discs, the other player's, the mover's legal cells, and who moves.
 # Cell 8 * row + column is that bit, from a1 = 0 to h8 = 63.

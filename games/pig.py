@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.errors import require_int
-from mcts.maths import larger
+from mcts.native.maths import larger
 
 # The banked scores (15 bits for each player), this turn's points, whose turn it is, and the phase.
 State = tuple[int, int, int, int]

@@ -8,7 +8,7 @@ from typing import Any
 import mcts
 from games.bandit import EXAMPLES
 from mcts.display.plots import draw_curves, draw_measure, drawing, measure_of, use_log_x
-from mcts.files import make_folder, write_csv
+from mcts.support.files import make_folder, write_csv
 
 CLOSE, SPREAD = "bandit:example=close", "bandit:example=spread"
 SAMPLERS = ["thompson", "ttts", "fake-ttts", "uniform"]

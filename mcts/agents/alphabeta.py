@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from mcts.agents.base import Agent, Player
 from mcts.agents.recycling import Recycler
+from mcts.checking.ready import habits_of, ready_game
 from mcts.errors import InputError, require_int, require_number, require_positive
 from mcts.exact.depth_first import NOT_A_DUEL
 from mcts.exact.engine import DUEL, Engine, Interrupted
 from mcts.game import Game, State, max_plies, player_count, require_choice
-from mcts.lab.checking import habits_of, ready_game
-from mcts.result import MoveResult, SearchResult
-from mcts.seeds import resolve_seed
+from mcts.search.result import MoveResult, SearchResult
+from mcts.support.seeds import resolve_seed
 
 DEFAULT_NODES = 10_000
 _engines: Recycler[Engine] = Recycler()

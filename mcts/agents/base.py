@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from mcts.errors import InputError, require_int
 from mcts.game import Game, Move, State
-from mcts.origins import as_written, users_parts
-from mcts.result import SearchResult
-from mcts.snapshots import has_changed, snapshot
+from mcts.search.result import SearchResult
+from mcts.support.origins import as_written, users_parts
+from mcts.support.snapshots import has_changed, snapshot
 
 
 class Turn(NamedTuple):

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts.agents.base import Agent, Player
+from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.game import Game, State
-from mcts.origins import is_built_in
-from mcts.result import SearchResult
-from mcts.specs.loading import load_agent, load_game
+from mcts.search.result import SearchResult
+from mcts.specs.loading import load_game
 from mcts.specs.registry import name_of
 from mcts.specs.syntax import with_settings
+from mcts.support.origins import is_built_in
 
 _PROVING = "solver=true,reuse=true"
 SET_UPS = {

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from mcts.agents.base import Agent
-from mcts.display.showing import printable
 from mcts.errors import InputError
 from mcts.game import Game, Move, State, move_name, render, require_choice
 from mcts.game.notation import parse_move
-from mcts.result import SearchResult
+from mcts.search.result import SearchResult
+from mcts.support.terminal import printable
 
 _LISTED_MOVES = 24
 

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mcts.agents.base import Agent, Decision, Player, Turn
+from mcts.agents.loading import load_agent
 from mcts.errors import InputError, import_extra, require_int, require_number, require_positive
 from mcts.game import Game, Move, State, require_choice
-from mcts.origins import is_built_in
-from mcts.result import MoveResult, SearchResult
-from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import load_agent, load_game
+from mcts.search.result import MoveResult, SearchResult
+from mcts.specs.loading import load_game
 from mcts.specs.registry import GAME, lookup, name_of
+from mcts.support.origins import is_built_in
+from mcts.support.seeds import derive_seed, resolve_seed
 
 _MOST_ITERATIONS = 2**31 - 1
 _NO_CLOCK = -1.0

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.agents.base import Agent
+from mcts.checking.ready import ready_game
 from mcts.game import Game, State, require_choice
-from mcts.origins import as_written
-from mcts.result import SearchResult
-from mcts.seeds import derive_seed, resolve_seed
+from mcts.search.result import SearchResult
+from mcts.support.origins import as_written
+from mcts.support.seeds import derive_seed, resolve_seed
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,6 @@ class RandomAgent(Agent):
     """Plays a uniformly random legal move."""
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        from mcts.lab.checking import ready_game
-
         game = ready_game(game)
         moves, seed = require_choice(game, state), resolve_seed(seed)
         return SearchResult(
@@ -30,6 +29,8 @@ class UserAgent(Agent):
 
     agent: Any
     _started: list[Game] = field(default_factory=list, init=False, repr=False, compare=False)
+
+    named_after = "agent"
 
     def start_up(self, game: Game) -> None:
         game = as_written(game)

@@ -6,19 +6,19 @@ from typing import Any
 
 from mcts.agents.base import Agent, Turn
 from mcts.agents.recycling import Recycler
-from mcts.compile.marks import is_compiled
-from mcts.compile.memory import LANES
+from mcts.checking.ready import ready_game
 from mcts.errors import InputError, require_int, require_number, require_positive, unknown
 from mcts.game import Game, State, player_count, require_choice
-from mcts.lab.checking import ready_game
-from mcts.result import SearchResult
+from mcts.native.marks import is_compiled
+from mcts.native.memory import LANES
 from mcts.search.anytime import AnytimeSearch
 from mcts.search.assembly import prepared, trees_that_fit
+from mcts.search.result import SearchResult
 from mcts.search.searcher import Searcher
 from mcts.search.tree import MAX_VISITS
-from mcts.seeds import resolve_seed
 from mcts.specs.loading import load_part
 from mcts.specs.registry import FINAL, PLAYOUT, POLICY
+from mcts.support.seeds import resolve_seed
 
 DEFAULT_ITERATIONS = 1000
 PARALLEL_MODES = ("leaf", "root", "tree")
@@ -51,6 +51,8 @@ class MCTS(Agent):
     parallel: str = "root"
     playouts: int | None = None
     memory: float = 1024
+
+    named_after = "policy"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "policy", load_part(POLICY, self.policy))

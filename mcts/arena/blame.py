@@ -14,8 +14,8 @@ from mcts.errors import InputError
 from mcts.game import Game, State, is_over, player_count
 from mcts.game.hashing import hash_of
 from mcts.game.moves import rank_of
-from mcts.origins import is_built_in, is_ours
-from mcts.stalls import code_name, rules_codes, rules_frame
+from mcts.game.stalls import code_name, rules_codes, rules_frame
+from mcts.support.origins import is_built_in, is_ours
 
 # A search with none of the user's code but the rules. If it fails too, they are at fault.
 TRIAL = MCTS(seconds=0.5)

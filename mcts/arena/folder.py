@@ -9,7 +9,7 @@ from typing import Any
 from mcts.arena import formats
 from mcts.arena.records import FINISHED, Record, unfinished_rewards
 from mcts.errors import InputError
-from mcts.files import read_text, require_absent, write_text
+from mcts.support.files import read_text, require_absent, write_text
 
 _REPORTS = ("report.html", "standings.csv", "crosstable.csv", "boards.json")
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from mcts.compile.bytecode import with_nested
-from mcts.compile.marks import Static, is_compiled
-from mcts.origins import is_our_package, package_of, users_parts
+from mcts.native.marks import Static, is_compiled
+from mcts.support.origins import is_our_package, package_of, users_parts
 
 _ENTRIES = """
     __len__ __getitem__ first_and_rest __init__ __post_init__ __call__ initial_state player

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mcts.agents.base import Agent
+from mcts.agents.loading import load_agent
 from mcts.errors import InputError
-from mcts.specs.loading import load_agent
 from mcts.specs.syntax import parse, with_settings
 
 MOST_AGENTS = 1000

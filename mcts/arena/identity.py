@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from mcts.arena.contents import Contents
+from mcts.checking.contents import Contents
 from mcts.compile.bytecode import changed_by, changed_only_by
 from mcts.game import (
     CHANCE,

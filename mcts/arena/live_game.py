@@ -10,7 +10,7 @@ from mcts.arena.records import CAPPED, FINISHED, Record, forfeited, unfinished_r
 from mcts.arena.schedule import Fixture
 from mcts.game import CHANCE, Game, Move, max_plies, move_name, random_move, scaled_rewards
 from mcts.game.moves import rank_of
-from mcts.seeds import derive_seed
+from mcts.support.seeds import derive_seed
 
 
 class LiveGame:

@@ -4,7 +4,7 @@ import random
 
 from mcts.errors import InputError, require_int
 from mcts.game import CHANCE, Game, Move, is_over, max_plies, player_count, random_move
-from mcts.seeds import derive_seed
+from mcts.support.seeds import derive_seed
 
 DEFAULT_PLIES = 2
 _TRIES = 200

@@ -12,7 +12,7 @@ from mcts.arena.schedule import Fixture, Schedule
 from mcts.arena.umpire import Umpire
 from mcts.game import Game, player_count
 from mcts.game.notation import parse_move
-from mcts.origins import is_built_in
+from mcts.support.origins import is_built_in
 from mcts.workers import files_used
 
 

@@ -13,15 +13,15 @@ from mcts.arena.identity import behaviour_digest
 from mcts.arena.records import Record
 from mcts.arena.results import MatchResult, Meeting, Standing, TournamentResult
 from mcts.arena.scoreboard import Scoreboard
+from mcts.checking.ready import ready_game
 from mcts.display.showing import Shown
 from mcts.errors import InputError, require_int
-from mcts.files import write_csv, write_text
 from mcts.game import Game, render, reward_range
 from mcts.game.notation import parse_move
-from mcts.lab.checking import ready_game
 from mcts.specs import registry
 from mcts.specs.loading import spec_of
 from mcts.specs.syntax import parse
+from mcts.support.files import write_csv, write_text
 
 _VIEWED_GAMES = 100
 _VIEWED_CHARACTERS = 3_000_000

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts.agents.base import Agent
+from mcts.agents.loading import distinct_names, load_agent
 from mcts.arena.folder import RunFolder
 from mcts.arena.grids import MOST_AGENTS, entrants
 from mcts.arena.openings import opening_plies_for
@@ -18,17 +19,17 @@ from mcts.arena.results import MatchResult, TournamentResult
 from mcts.arena.resuming import note_files, open_run
 from mcts.arena.scoreboard import Scoreboard
 from mcts.arena.tournament_file import read_tournament
+from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.errors import InputError, require_int, require_positive
-from mcts.files import locked
 from mcts.game import Game, player_count, reward_range
-from mcts.interrupts import keeping, undisturbed
-from mcts.lab.checking import ready_game
-from mcts.origins import users_parts
-from mcts.seeds import resolve_seed
-from mcts.specs.loading import as_list, distinct_names, load_agent, load_game, spec_of
-from mcts.stalls import DEFAULT_TIMEOUT, refusing_stalls
+from mcts.game.stalls import DEFAULT_TIMEOUT, refusing_stalls
+from mcts.specs.loading import as_list, load_game, spec_of
 from mcts.stats.sprt import SPRT
+from mcts.support.files import locked
+from mcts.support.interrupts import keeping, undisturbed
+from mcts.support.origins import users_parts
+from mcts.support.seeds import resolve_seed
 from mcts.workers.pool import Pool
 
 DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 100, 20_000

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mcts.agents.base import Agent
+from mcts.agents.loading import load_agent, setting_names
 from mcts.arena.grids import expand, grid, within_limit
 from mcts.errors import InputError, unknown
-from mcts.files import read_text
-from mcts.specs.loading import load_agent, parameters, setting_names
+from mcts.specs.loading import parameters
 from mcts.specs.syntax import parse, with_settings, write_value
+from mcts.support.files import read_text
 
 _KINDS: dict[str, tuple[Any, str]] = {
     "game": (str | list, "a spec or a list of specs"),

@@ -13,8 +13,8 @@ from mcts.arena.records import Record, forfeited
 from mcts.errors import InputError, RulesError
 from mcts.game import Game
 from mcts.game.notation import position_after
-from mcts.origins import describe_fault, is_built_in
-from mcts.stalls import watching
+from mcts.game.stalls import watching
+from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.stopwatch import Stopwatch
 
 _OVERTIME_FACTOR, _OVERTIME_MARGIN = 1.5, 0.1

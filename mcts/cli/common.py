@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from mcts.display.showing import strict
-from mcts.interrupts import Interrupted
+from mcts.support.interrupts import Interrupted
 
 GameSpec = Annotated[
     str, typer.Argument(metavar="GAME", help="Such as kalah:pits=6 or my_game.py::Nim.")

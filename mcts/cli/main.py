@@ -8,8 +8,8 @@ from collections.abc import Callable
 import typer
 
 from mcts.cli import arena, lab, positions
-from mcts.display.showing import harmless
 from mcts.errors import InputError
+from mcts.support.terminal import harmless
 
 app = typer.Typer(
     help="Monte Carlo tree search for games. `mcts list` names the games and agents.",
@@ -61,8 +61,8 @@ def main() -> None:
 
 def _explain(error: BaseException) -> str | None:
     """A short message if the fault may be in the user's input or code; None if it is ours."""
-    from mcts.origins import describe_fault, is_users_fault
     from mcts.specs.user_files import has_loaded_any
+    from mcts.support.origins import describe_fault, is_users_fault
 
     if hasattr(error, "format_message"):  # the argument parser's own errors
         message = error.format_message()

@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from mcts.compile.marks import careful
+from mcts.native.marks import careful
 
 
 @careful

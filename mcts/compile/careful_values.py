@@ -13,12 +13,12 @@ from mcts.compile.careful_builtins import is_array_within, is_within
 from mcts.compile.native_types import WORD
 from mcts.compile.numpy_values import NumpyValues
 from mcts.compile.sites import sites_by_line
-from mcts.origins import is_ours
+from mcts.support.origins import is_ours
 
 INT64, UINT64, FLOAT64 = types.int64, types.uint64, types.float64
 _MIXED = (
     "a uint64 of 2**63 or more meets a signed integer; make them all np.uint64, as in "
-    "`key = np.uint64(0)`, or all signed, with mcts.bits.word"
+    "`key = np.uint64(0)`, or all signed, with mcts.native.bits.word"
 )
 
 

@@ -1,11 +1,10 @@
 """Puts constants into a form that numba can freeze, and that stays right in another process."""
 
+import enum
 import hashlib
 from typing import Any
 
 import numpy as np
-
-from mcts.game import Chance
 
 _EMBEDDED_BYTES = 10**6  # of a larger array, numba puts only the address into the code
 
@@ -21,7 +20,8 @@ def as_constant(value: Any) -> Any:
         if is_large(value):
             return pin(value)
         return np.asarray(value) if value.flags.forc else np.ascontiguousarray(value)
-    return int(value) if isinstance(value, Chance) else value
+    is_labelled = isinstance(value, int) and not isinstance(value, bool | enum.Enum)  # as CHANCE is
+    return int(value) if is_labelled else value
 
 
 def is_large(array: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts.errors import InputError
-from mcts.origins import is_ours
+from mcts.support.origins import is_ours
 
 _NOISE = re.compile(r"Failed in \w+ mode pipeline|During:|File \"|^\s*$")
 _HINTS = {

@@ -7,7 +7,6 @@ works the same for classes from a notebook or from another process.
 import contextlib
 import enum
 import hashlib
-import sys
 from collections.abc import Iterable, Iterator
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -18,20 +17,14 @@ from mcts.compile import watching
 from mcts.compile.bytecode import globals_in, mentioned_in, text_of
 from mcts.compile.constants import content_hash, is_large
 from mcts.compile.layouts import Layout
-from mcts.compile.marks import Static, is_compiled
 from mcts.compile.watching import MISSING, Binding
-from mcts.origins import is_our_package, is_ours, package_of
+from mcts.native.marks import Static, is_compiled
+from mcts.support.origins import is_library, is_our_package, is_ours, package_of
 
-_LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
 _BY_REPR = (int, float, complex, str, bytes, range, np.generic, np.dtype, type(None), type(...))
 _NEVER_COMPILED = (dict, set, frozenset)
 _BY_NAME = (BuiltinFunctionType, np.ufunc, type(np.sum))
 _MARKS = ("is_outlined", "is_vectorised", "is_careful")
-
-
-def is_library(thing: Any) -> bool:
-    """Whether numba supplies the compiled form of this function or module."""
-    return package_of(thing) in _LIBRARIES
 
 
 def member(cls: type, name: str, default: Any = None) -> Any:

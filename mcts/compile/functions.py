@@ -18,7 +18,7 @@ from mcts.compile import faults
 from mcts.compile.explain import explain
 from mcts.compile.native_types import Struct
 from mcts.errors import InputError
-from mcts.origins import is_our_package, is_ours
+from mcts.support.origins import is_our_package, is_ours
 
 
 class Build(NamedTuple):

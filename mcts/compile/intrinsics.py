@@ -11,10 +11,10 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from mcts import bits
 from mcts.compile import faults, functions, pointers
 from mcts.compile.functions import emit_call
 from mcts.compile.native_types import WORD, Pointer
+from mcts.native import bits
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64

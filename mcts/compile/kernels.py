@@ -16,10 +16,10 @@ from typing import Any
 
 from mcts.compile.fingerprint import Fingerprint
 from mcts.compile.layouts import INT, Layout, States, contains, split
-from mcts.compile.memory import clear
 from mcts.compile.sites import raise_at
 from mcts.compile.watching import Binding, is_current
-from mcts.display.showing import harmless
+from mcts.native.memory import clear
+from mcts.support.terminal import harmless
 
 _lock = threading.RLock()
 _by_layout: dict[tuple, tuple[Any, Fingerprint]] = {}
@@ -163,6 +163,6 @@ def _toolchain() -> tuple[str, ...]:
     from mcts.compile.loader import target
 
     here = Path(__file__).parent
-    files = (*sorted(here.glob("*.py")), here.parent / "bits.py")
+    files = (*sorted(here.glob("*.py")), *sorted(here.parent.glob("native/*.py")))
     sources = b"".join(path.read_bytes() for path in files)
     return (hashlib.sha256(sources).hexdigest(), sys.version, numpy.__version__, *target())

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compile.marks import Static, StaticInt, is_compiled
-from mcts.compile.memory import COLUMN, Buffer, Sized, zeros
-from mcts.compile.python_calls import Held
 from mcts.errors import InputError
-from mcts.origins import is_our_package
+from mcts.native.marks import Static, StaticInt, is_compiled
+from mcts.native.memory import COLUMN, Buffer, Sized, zeros
+from mcts.native.python_calls import Held
+from mcts.support.origins import is_our_package
 
 
 class Layout(NamedTuple):

@@ -21,9 +21,9 @@ from numba.core.typing.templates import (
     signature,
 )
 
-from mcts.compile.memory import COLUMN
 from mcts.compile.native_types import WORD, Pointer, Row
 from mcts.errors import InputError
+from mcts.native.memory import COLUMN
 
 
 def value_type(item: Any) -> Any:

@@ -7,7 +7,7 @@ from numba.core import cgutils
 
 from mcts.compile.intrinsics import external_call, register
 from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, WORD, own
-from mcts.compile.python_calls import refuse_answer
+from mcts.native.python_calls import refuse_answer
 
 _INT, _FLOAT = types.int64, types.float64
 

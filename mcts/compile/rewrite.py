@@ -15,12 +15,13 @@ from numba.core.ir_utils import (
 )
 
 from mcts.compile.constants import as_constant
-from mcts.compile.fingerprint import is_library, member
+from mcts.compile.fingerprint import member
 from mcts.compile.functions import form_of, function_callee
 from mcts.compile.intrinsics import INTRINSICS
-from mcts.compile.marks import is_compiled
 from mcts.compile.native_types import Struct
 from mcts.compile.structs import constructor, static_value
+from mcts.native.marks import is_compiled
+from mcts.support.origins import is_library
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -33,20 +34,33 @@ class ResolveStatically(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         code = state.func_ir
         code._definitions = build_definitions(code.blocks)
-        _settle_hasattr(code, state.args)
+        _settle_attributes(code, state.args)
         _prune_branches(code, state.args)
         _replace_globals(code)
         code._definitions = build_definitions(code.blocks)
         return True
 
 
-def _settle_hasattr(code: Any, arguments: tuple) -> None:
+def _settle_attributes(code: Any, arguments: tuple) -> None:
+    """Resolve `hasattr`, `getattr` and `setattr` where the name is known when compiling."""
     for block in code.blocks.values():
-        for assignment in block.find_insts(ir.Assign):
+        for assignment in list(block.find_insts(ir.Assign)):
             call = assignment.value
-            if getattr(call, "op", None) == "call" and _global_value(code, call.func) is hasattr:
-                with contextlib.suppress(GuardException):
+            if getattr(call, "op", None) != "call":
+                continue
+            function = _global_value(code, call.func)
+            with contextlib.suppress(GuardException):
+                if function is hasattr:
                     assignment.value = ir.Const(_has(code, call, arguments), call.loc)
+                elif function is getattr and len(call.args) == 2:
+                    name = _known(code, call.args[1], arguments)
+                    assignment.value = ir.Expr.getattr(call.args[0], name, call.loc)
+                elif function is setattr:
+                    owner, name, value = call.args
+                    store = ir.SetAttr(owner, _known(code, name, arguments), value, call.loc)
+                    block.body.insert(block.body.index(assignment), store)
+                    assignment.value = ir.Const(None, call.loc)
+                    get_definition(code, call.func).value = None  # numba has no type for it
     code._definitions = build_definitions(code.blocks)
 
 

@@ -10,7 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from mcts.compile.bytecode import text_of, with_nested
-from mcts.compile.marks import primitive
+from mcts.native.marks import primitive
 
 _STEP_BITS = 24
 

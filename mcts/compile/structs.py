@@ -36,8 +36,8 @@ from mcts.compile.functions import (
     function_callee,
     template,
 )
-from mcts.compile.memory import Sized
 from mcts.compile.native_types import Struct, make_struct
+from mcts.native.memory import Sized
 
 _MISSING = object()
 

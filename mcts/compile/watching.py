@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts.snapshots import has_changed, snapshot
+from mcts.support.snapshots import has_changed, snapshot
 
 MISSING = object()
 

@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from mcts.display import runs
-from mcts.display.showing import printable
 from mcts.display.tables import count, figure, interruption, reward_form, span, table, text
 from mcts.game import capped_worth, move_name, own_units, player_count, reward_range
+from mcts.support.terminal import printable
 
 _SHOWN_MOVES, _SHOWN_REPLIES = 15, 4
 _SHOWN_LEAVES = 12
@@ -145,12 +145,10 @@ def _check(result: Any) -> Iterator[Any]:
 
 
 def _profile(result: Any) -> Iterator[Any]:
-    from mcts.lab.profiling import MEASURES
-
     yield text(f"{result.game}, played by {result.agent}", "bold")
     yield from interruption(result)
     rows = []
-    for name, title in MEASURES.items():
+    for name, title in result.MEASURES.items():
         value, low, high = getattr(result, name)
         forms = {
             "first_player_score": ".1%",

@@ -8,7 +8,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from mcts.display.showing import harmless
+from mcts.support.terminal import harmless
 
 
 def text(words: str, style: str = "") -> Text:

@@ -9,12 +9,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.bits import bits_of_float, digest, select
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import record
 from mcts.exact.table import PROVEN_DEPTH, Table
 from mcts.game import CHANCE, MAX_PLAYERS, State
-from mcts.maths import larger, logistic, smaller
+from mcts.native.bits import bits_of_float, digest, select
+from mcts.native.marks import Static, compiled
+from mcts.native.maths import larger, logistic, smaller
+from mcts.native.memory import record
 from mcts.search.rules import Rules
 
 # Why a search has stopped.

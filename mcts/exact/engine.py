@@ -7,13 +7,13 @@ import numpy as np
 
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import FLOAT, INT, States, converter
-from mcts.compile.marks import Static
-from mcts.compile.memory import zeros
 from mcts.compile.watching import is_current
 from mcts.exact import depth_first
 from mcts.exact.depth_first import DONE, FRAME, OPTION, PROGRESS, DepthFirst
 from mcts.exact.table import WAYS, Table, entry_type
 from mcts.game import Game, State, max_plies, player_count
+from mcts.native.marks import Static
+from mcts.native.memory import zeros
 from mcts.search.pacing import run_in_slices
 from mcts.search.rules import rules_of, settings_bindings
 from mcts.specs.loading import spec_of

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from mcts.checking.ready import ready_game
 from mcts.display.showing import Shown
 from mcts.errors import require_number, require_positive
 from mcts.exact.depth_first import MARGIN_LIMIT, MET_CHANCE, NOT_A_DUEL, RUNNING
@@ -20,8 +21,7 @@ from mcts.game import (
     player_count,
     require_choice,
 )
-from mcts.lab.checking import ready_game
-from mcts.positions import Positions, load_positions
+from mcts.game.positions import Positions, load_positions
 
 DEFAULT_SECONDS, DEFAULT_MEGABYTES = 1800.0, 1100.0
 _UNLIMITED = 2**40

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mcts.bits import select
-from mcts.compile.marks import compiled
-from mcts.compile.memory import prefetch, record
+from mcts.native.bits import select
+from mcts.native.marks import compiled
+from mcts.native.memory import prefetch, record
 
 WAYS = 4  # entries that share a bucket
 PROVEN_DEPTH = 2**15 - 1  # the depth of an entry that rests on no guess

@@ -6,11 +6,11 @@ Players become seats, counted from 0. Moves become a list in one order, with no 
 import functools
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import compiled, is_compiled
 from mcts.errors import RulesError
 from mcts.game import CHANCE, Game, Move, State, player_count, player_names
 from mcts.game.moves import default_name, is_anonymous, move_key, rank_of
-from mcts.snapshots import has_changed, snapshot
+from mcts.native.marks import compiled, is_compiled
+from mcts.support.snapshots import has_changed, snapshot
 
 AS_GIVEN, BY_VALUE, BY_NAME = "as given", "by value", "by name"
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from mcts.compile.fingerprint import is_library
 from mcts.errors import InputError
+from mcts.support.origins import is_library
 
 
 def hash_of(value: Any) -> int:

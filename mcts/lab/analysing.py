@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcts.agents.base import Turn
+from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
+from mcts.checking.ready import ready_game
 from mcts.errors import InputError, require_int
 from mcts.game import State, own_move
-from mcts.lab.checking import ready_game
-from mcts.positions import Positions, load_positions
-from mcts.result import SearchResult
-from mcts.seeds import resolve_seed
-from mcts.specs.loading import load_agent
+from mcts.game.positions import Positions, load_positions
+from mcts.search.result import SearchResult
+from mcts.support.seeds import resolve_seed
 
 
 def analyse(

@@ -10,25 +10,26 @@ from typing import Any
 
 import numpy as np
 
+from mcts.agents.loading import distinct_names
 from mcts.agents.tree_search import MCTS
 from mcts.arena.grids import entrants
+from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown, strict
 from mcts.errors import InputError, require_int, require_number, unknown
 from mcts.exact.solving import ExactSolver
-from mcts.files import claiming, write_csv
 from mcts.game import CHANCE, Game, is_over, move_name, reward_range
-from mcts.interrupts import keeping
+from mcts.game.positions import Positions, load_positions
 from mcts.lab import trials
-from mcts.lab.checking import ready_game
 from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
 from mcts.policies.lucb import LUCB, Threshold
 from mcts.policies.stopping import BoundsStopping, ChernoffStopping
-from mcts.positions import Positions, load_positions
 from mcts.search.tree import MAX_VISITS
-from mcts.seeds import resolve_seed
-from mcts.specs.loading import as_list, distinct_names, spec_of
+from mcts.specs.loading import as_list, spec_of
 from mcts.stats.intervals import Sample, named, proportion, unbounded_mean
+from mcts.support.files import claiming, write_csv
+from mcts.support.interrupts import keeping
+from mcts.support.seeds import resolve_seed
 from mcts.workers.pool import Pool
 
 DEFAULT_MAX_SAMPLES = 100_000

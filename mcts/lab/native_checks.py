@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from mcts.bits import digest
+from mcts.checking.laws import Problem, RandomGame
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import INT, States, converter
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import record, zeros
 from mcts.game import Game, State, player_count
-from mcts.game.laws import Problem, RandomGame
-from mcts.origins import is_users_fault
+from mcts.native.bits import digest
+from mcts.native.marks import Static, compiled
+from mcts.native.memory import record, zeros
 from mcts.search.pacing import run_in_slices
 from mcts.search.rules import rules_of
 from mcts.search.tree import MAX_CHILDREN
+from mcts.support.origins import is_users_fault
 
 _LEVEL = record({"lines": "i8", "next": "i8", "end": "i8"})
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from mcts.agents.base import Decision
+from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.arena.earnings import Scoring
 from mcts.arena.live_game import LiveGame
@@ -19,16 +20,16 @@ from mcts.arena.openings import opening_plies_for
 from mcts.arena.records import CAPPED
 from mcts.arena.running import match
 from mcts.arena.schedule import Fixture
+from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown, strict
 from mcts.errors import InputError, require_int
-from mcts.files import claiming, write_csv
 from mcts.game import Game, player_count, reward_range
-from mcts.interrupts import keeping
-from mcts.lab.checking import ready_game
-from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import load_agent, spec_of
+from mcts.specs.loading import spec_of
 from mcts.stats.intervals import UNKNOWN, Estimate, Sample, proportion, ratios, unbounded_mean
+from mcts.support.files import claiming, write_csv
+from mcts.support.interrupts import keeping
+from mcts.support.seeds import derive_seed, resolve_seed
 from mcts.workers.pool import Pool
 
 _FILES = ("profile.csv", "profile.png")
@@ -65,6 +66,8 @@ class Profile(Shown):
     first_player_values: list[list[float]]  # over the first few games
     players: int
     interrupted: bool
+
+    MEASURES = MEASURES
 
     def to_json(self) -> dict[str, Any]:
         figures = {name: getattr(self, name)._asdict() for name in MEASURES}

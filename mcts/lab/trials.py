@@ -9,13 +9,13 @@ import numpy as np
 
 from mcts.agents.base import Turn
 from mcts.agents.tree_search import MCTS
-from mcts.compile.memory import LANES, zeros
 from mcts.errors import InputError
 from mcts.exact.solving import ExactSolver
 from mcts.game import Game, Move, State
+from mcts.native.memory import LANES, zeros
 from mcts.policies.lucb import Threshold
 from mcts.search.searcher import Searcher
-from mcts.seeds import derive_seed
+from mcts.support.seeds import derive_seed
 
 EQUAL = 1e-9  # values this close are equally good
 _SAMPLES_IN_STEP = 2_000_000

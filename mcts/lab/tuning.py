@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from mcts.agents.loading import adjusted, load_agent
 from mcts.arena.results import MatchResult
 from mcts.arena.running import match
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown
 from mcts.errors import InputError, import_extra, require_int
 from mcts.game import player_count
-from mcts.interrupts import Interrupted, keeping
-from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import adjusted, load_agent, load_game, spec_of
+from mcts.specs.loading import load_game, spec_of
 from mcts.specs.syntax import with_settings
+from mcts.support.interrupts import Interrupted, keeping
+from mcts.support.seeds import derive_seed, resolve_seed
 
 
 @dataclass

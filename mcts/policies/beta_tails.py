@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from mcts.compile.marks import outlined
-from mcts.maths import larger, logistic, smaller
-from mcts.rng import Rng
+from mcts.native.marks import outlined
+from mcts.native.maths import larger, logistic, smaller
+from mcts.native.rng import Rng
 
 
 def _log_odds(x: float) -> float:

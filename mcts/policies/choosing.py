@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from mcts.bits import select
-from mcts.maths import larger
+from mcts.native.bits import select
+from mcts.native.maths import larger
 from mcts.search.tree import Node
 
 

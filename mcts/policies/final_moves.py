@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled, derived
 from mcts.errors import require_number
-from mcts.maths import larger
+from mcts.native.marks import compiled, derived
+from mcts.native.maths import larger
 from mcts.policies.choosing import as_seen_by, highest
 from mcts.search.tree import Node
 

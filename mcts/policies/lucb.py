@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import compiled, derived
 from mcts.errors import require_number, unknown
-from mcts.maths import larger, lower_bound, upper_bound
+from mcts.native.marks import compiled, derived
+from mcts.native.maths import larger, lower_bound, upper_bound
+from mcts.native.rng import Rng
 from mcts.policies.choosing import as_seen_by
-from mcts.rng import Rng
 from mcts.search.lane import Lane
 from mcts.search.tree import Node
 

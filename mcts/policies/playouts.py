@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from mcts.bits import (
+from mcts.errors import InputError, require_number
+from mcts.game import Game, State, player_count
+from mcts.native.bits import (
     bits_of_float,
     float_from_bits,
     popcount,
@@ -14,14 +16,12 @@ from mcts.bits import (
     shift_right,
     wrapping_multiply,
 )
-from mcts.compile.marks import Static, StaticInt, compiled, derived
-from mcts.compile.memory import offset
-from mcts.errors import InputError, require_number
-from mcts.game import Game, State, player_count
-from mcts.maths import larger, reciprocal
-from mcts.move_sets import bit_moves
+from mcts.native.marks import Static, StaticInt, compiled, derived
+from mcts.native.maths import larger, reciprocal
+from mcts.native.memory import offset
+from mcts.native.move_sets import bit_moves
+from mcts.native.rng import Rng
 from mcts.policies.tally import COUNT, MEAN, PENDING, WEIGHT, Tally, move_count, numbered
-from mcts.rng import Rng
 
 
 @compiled

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from mcts.compile.marks import compiled
 from mcts.errors import require_number
+from mcts.native.marks import compiled
+from mcts.native.rng import Rng
 from mcts.policies.choosing import highest
-from mcts.rng import Rng
 from mcts.search.tree import Node
 
 TIE_BREAK = 1e-13  # noise that is too small to do anything but order equal scores

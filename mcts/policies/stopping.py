@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled, outlined
-from mcts.maths import divergence, larger, smaller, transport_cost
+from mcts.native.marks import compiled, outlined
+from mcts.native.maths import divergence, larger, smaller, transport_cost
 from mcts.policies import lucb
 from mcts.policies.choosing import as_seen_by
 from mcts.search.lane import Lane

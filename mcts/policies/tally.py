@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compile.marks import compiled
 from mcts.errors import InputError
 from mcts.game import Game
-from mcts.maths import quick_exp
+from mcts.native.marks import compiled
+from mcts.native.maths import quick_exp
 
 DEFAULT_MOVE_COUNT = 4096
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcts.bits import select
-from mcts.compile.marks import compiled, derived
 from mcts.errors import InputError, require_int, require_number
+from mcts.native.bits import select
+from mcts.native.marks import compiled, derived
+from mcts.native.rng import Rng
 from mcts.policies.choosing import as_seen_by, highest
-from mcts.rng import Rng
 from mcts.search.tree import Node
 
 

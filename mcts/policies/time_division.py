@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcts.compile.marks import Static, compiled, derived, is_compiled
 from mcts.errors import InputError, require_int
 from mcts.game import Game
+from mcts.native.marks import Static, compiled, derived, is_compiled
+from mcts.native.rng import Rng
 from mcts.policies.choosing import as_seen_by, highest
 from mcts.policies.final_moves import BestMaximin, BestMean
-from mcts.rng import Rng
 from mcts.search.tree import Node
 from mcts.specs.loading import load_part
 from mcts.specs.registry import POLICY

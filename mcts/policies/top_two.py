@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcts.bits import select
-from mcts.compile.marks import compiled
 from mcts.errors import require_int, require_number
-from mcts.maths import transport_cost
+from mcts.native.bits import select
+from mcts.native.marks import compiled
+from mcts.native.maths import transport_cost
+from mcts.native.rng import Rng
 from mcts.policies.beta_tails import gibbs_winner, upset_winner
 from mcts.policies.choosing import highest
 from mcts.policies.simple import TIE_BREAK
 from mcts.policies.thompson import BetaPosterior
-from mcts.rng import Rng
 from mcts.search.tree import Node
 
 _REDRAWS = 4

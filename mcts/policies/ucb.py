@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled, derived
 from mcts.errors import require_int, require_number
 from mcts.game import Game, player_count
-from mcts.maths import inverse_sqrt, smaller, sqrt_log, upper_bound
+from mcts.native.marks import compiled, derived
+from mcts.native.maths import inverse_sqrt, smaller, sqrt_log, upper_bound
 from mcts.policies.choosing import highest
 from mcts.search.amaf import amaf
 from mcts.search.tree import Node

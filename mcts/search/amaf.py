@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
-from mcts.compile.memory import offset, record, zeros
 from mcts.game import CHANCE, State
+from mcts.native.marks import compiled
+from mcts.native.memory import offset, record, zeros
 from mcts.policies.tally import numbered
 from mcts.search.lane import Lane
 from mcts.search.tree import Node

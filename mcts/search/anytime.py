@@ -7,12 +7,12 @@ from typing import Self
 from mcts.agents.base import Turn
 from mcts.errors import require_int, require_positive
 from mcts.game import CHANCE, State, require_choice
-from mcts.result import MoveResult, SearchResult
+from mcts.search.result import MoveResult, SearchResult
 from mcts.search.searcher import Searcher
 from mcts.search.statistics import is_settled
 from mcts.search.tree import MAX_VISITS, Node
 from mcts.search.verdict import value_of
-from mcts.seeds import resolve_seed
+from mcts.support.seeds import resolve_seed
 
 
 class AnytimeSearch:

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcts.compile.layouts import OBJECT, States, is_words
-from mcts.compile.marks import Static, is_compiled
-from mcts.compile.memory import LANES, record, zeros
-from mcts.compile.python_calls import Held
 from mcts.errors import InputError, unknown
 from mcts.game import MAX_PLAYERS, Game, max_plies, player_count
-from mcts.origins import is_built_in
+from mcts.native.marks import Static, is_compiled
+from mcts.native.memory import LANES, record, zeros
+from mcts.native.python_calls import Held
 from mcts.policies.playouts import RandomPlayout
 from mcts.policies.tally import move_count
 from mcts.search.amaf import AllMovesAsFirst
@@ -31,6 +30,7 @@ from mcts.search.tree import HEADER, MAX_CHILDREN, SLOT_FIELDS, Forest, Shape
 from mcts.search.users_playouts import UsersPlayout
 from mcts.search.vector_lanes import VectorLanes
 from mcts.search.verdict import CHOICE, LINE_PLIES, SUMMARY, Verdict
+from mcts.support.origins import is_built_in
 
 if TYPE_CHECKING:
     from mcts.agents.tree_search import MCTS

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
 from mcts.game import State
-from mcts.rng import stream_for
+from mcts.native.marks import compiled
+from mcts.native.rng import stream_for
 from mcts.search.reuse import clear_tree
 from mcts.search.tree import MAX_VISITS, Forest
 

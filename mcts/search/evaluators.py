@@ -9,14 +9,14 @@ import numpy as np
 
 from mcts.compile.kernels import bind
 from mcts.compile.layouts import INT
-from mcts.compile.marks import compiled
-from mcts.compile.python_calls import Held, call_for_int
 from mcts.errors import InputError
 from mcts.game import CHANCE, Game, Move, State, capped_reward, player_count
 from mcts.game.moves import move_key
-from mcts.origins import as_written
+from mcts.native.marks import compiled
+from mcts.native.python_calls import Held, call_for_int
 from mcts.search.expansion import expand
 from mcts.search.lane import Lane, Search
+from mcts.support.origins import as_written
 
 
 @compiled

@@ -1,8 +1,8 @@
 """Gives nodes their children."""
 
-from mcts.compile.memory import atomic_swap
 from mcts.errors import InputError, RulesError
 from mcts.game import CHANCE, State
+from mcts.native.memory import atomic_swap
 from mcts.search.lane import Lane, Search
 from mcts.search.statistics import on_expand
 from mcts.search.tree import MAX_CHILDREN, Node

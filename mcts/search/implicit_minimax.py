@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
 from mcts.game import CHANCE, State
-from mcts.maths import larger
+from mcts.native.marks import compiled
+from mcts.native.maths import larger
 from mcts.search.lane import Lane
 from mcts.search.statistics import is_settled
 from mcts.search.tree import Children

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import offset, record
 from mcts.game import MAX_PLAYERS
-from mcts.rng import Rng
+from mcts.native.marks import Static, compiled
+from mcts.native.memory import offset, record
+from mcts.native.rng import Rng
 from mcts.search.rules import Rules
 from mcts.search.tree import Forest, Node, Tree
 

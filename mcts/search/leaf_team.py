@@ -7,9 +7,9 @@ between threads. They play different playouts from each leaf, and all back up th
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
-from mcts.compile.memory import atomic_read, atomic_write, record, yield_thread
 from mcts.game import MAX_PLAYERS
+from mcts.native.marks import compiled
+from mcts.native.memory import atomic_read, atomic_write, record, yield_thread
 
 # Rewards alternate between two halves, since a thread may be one round ahead of another.
 POST = record({"round": "i8", "rewards": ("f8", 2 * MAX_PLAYERS), "padding": ("i8", 7)})

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
-from mcts.compile.memory import table
-from mcts.compile.python_calls import Held, call_for_float
+from mcts.native.marks import compiled
+from mcts.native.memory import table
+from mcts.native.python_calls import Held, call_for_float
 
 _SLICE_SECONDS = 0.05
 _GROWTH = 48

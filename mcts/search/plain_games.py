@@ -4,8 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import compiled
-from mcts.compile.python_calls import (
+from mcts.game import Game, Move, State
+from mcts.game.adapter import BY_NAME, Adapted
+from mcts.game.hashing import hash_of
+from mcts.game.moves import move_key
+from mcts.native.marks import compiled
+from mcts.native.python_calls import (
     Held,
     call,
     call_for_float,
@@ -14,10 +18,6 @@ from mcts.compile.python_calls import (
     list_item,
     number_of_item,
 )
-from mcts.game import Game, Move, State
-from mcts.game.adapter import BY_NAME, Adapted
-from mcts.game.hashing import hash_of
-from mcts.game.moves import move_key
 
 
 class MoveNumbers(dict):

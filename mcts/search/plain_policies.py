@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compile.marks import compiled
-from mcts.compile.memory import as_array
-from mcts.compile.python_calls import Held, call_for_int
 from mcts.errors import InputError
 from mcts.game import Game, State, player_count
 from mcts.game.moves import rank_of
-from mcts.origins import as_written
-from mcts.rng import Rng
+from mcts.native.marks import compiled
+from mcts.native.memory import as_array
+from mcts.native.python_calls import Held, call_for_int
+from mcts.native.rng import Rng
 from mcts.search.plain_games import MoveNumbers
 from mcts.search.tree import Forest, Node
+from mcts.support.origins import as_written
 
 
 @compiled

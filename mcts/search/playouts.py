@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import offset, record
 from mcts.errors import InputError
 from mcts.game import CHANCE, State, capped_reward
-from mcts.rng import Rng
+from mcts.native.marks import Static, compiled
+from mcts.native.memory import offset, record
+from mcts.native.rng import Rng
 from mcts.search.lane import Lane, Search
 
 # One playout, and the plies that it may still make.

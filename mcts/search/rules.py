@@ -4,11 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.bits import digest
 from mcts.compile import watching
-from mcts.compile.fingerprint import is_library
 from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
-from mcts.compile.marks import Static, StaticInt, compiled, is_compiled
 from mcts.compile.watching import Binding
 from mcts.errors import InputError, RulesError
 from mcts.game import (
@@ -22,8 +19,10 @@ from mcts.game import (
     reward_range,
 )
 from mcts.game.adapter import Adapted
-from mcts.origins import users_parts
+from mcts.native.bits import digest
+from mcts.native.marks import Static, StaticInt, compiled, is_compiled
 from mcts.search.plain_games import PlainGame
+from mcts.support.origins import is_library, users_parts
 
 
 @compiled

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcts.agents.base import Decision, Player, Turn
-from mcts.bits import word
 from mcts.compile.kernels import announcing, bind, release_with
 from mcts.compile.layouts import BOOL, INT, converter
 from mcts.compile.watching import is_current
 from mcts.errors import RulesError
 from mcts.game import Game, Move, State
-from mcts.result import MoveResult, SearchResult
+from mcts.native.bits import word
 from mcts.search.assembly import Assembly
 from mcts.search.control import grant, start
 from mcts.search.core import iterate
 from mcts.search.leaf_team import GONE
 from mcts.search.pacing import run_in_slices
+from mcts.search.result import MoveResult, SearchResult
 from mcts.search.reuse import follow, keep_subtree
 from mcts.search.rules import settings_bindings
 from mcts.search.tree import MAX_VISITS

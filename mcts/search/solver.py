@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
-from mcts.compile.memory import atomic_read, atomic_write
 from mcts.game import CHANCE, State
+from mcts.native.marks import compiled
+from mcts.native.memory import atomic_read, atomic_write
 from mcts.search.lane import Lane
 from mcts.search.tree import PROVEN, PROVEN_LOSS, UNPROVEN, Node
 

@@ -13,9 +13,9 @@ Its `fields()` names what it stores in each node.
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import compiled
-from mcts.compile.memory import atomic_add
 from mcts.game import CHANCE, State
+from mcts.native.marks import compiled
+from mcts.native.memory import atomic_add
 from mcts.search.lane import Lane
 from mcts.search.tree import UNPROVEN, Children, Node
 

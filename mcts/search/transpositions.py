@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mcts.compile.marks import outlined
-from mcts.compile.memory import atomic_swap, atomic_write, record, yield_thread
+from mcts.native.marks import outlined
+from mcts.native.memory import atomic_swap, atomic_write, record, yield_thread
 from mcts.search.tree import Node, Tree
 
 BUCKET = record({"key": "i8", "slot": "i4"})  # slot 0 marks an empty bucket

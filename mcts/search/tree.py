@@ -11,8 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.compile.marks import Static, compiled, compiles_as
-from mcts.compile.memory import (
+from mcts.game import CHANCE
+from mcts.native.marks import Static, compiled, compiles_as
+from mcts.native.maths import larger, reciprocal
+from mcts.native.memory import (
     as_floats,
     atomic_add,
     atomic_read,
@@ -21,8 +23,6 @@ from mcts.compile.memory import (
     offset,
     record,
 )
-from mcts.game import CHANCE
-from mcts.maths import larger, reciprocal
 
 MAX_CHILDREN = 2**15 - 1
 MAX_VISITS = 4_000_000_000

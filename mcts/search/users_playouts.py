@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import as_array
 from mcts.game import Game, State, player_count
-from mcts.origins import as_written
+from mcts.native.marks import Static, compiled
+from mcts.native.memory import as_array
+from mcts.native.rng import Rng
 from mcts.policies.playouts import LearningPlayout
-from mcts.rng import Rng
+from mcts.support.origins import as_written
 
 
 @compiled

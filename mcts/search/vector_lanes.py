@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mcts.bits import select
 from mcts.compile.layouts import Layout, States
-from mcts.compile.marks import Static, compiled, vectorised
-from mcts.compile.memory import LANES, record, vector_words, zeros
 from mcts.compile.sites import blame_site, take_slip
 from mcts.errors import RulesError
 from mcts.game import Game
-from mcts.origins import is_built_in
-from mcts.rng import STREAM, LaneRng, Rng
+from mcts.native.bits import select
+from mcts.native.marks import Static, compiled, vectorised
+from mcts.native.memory import LANES, record, vector_words, zeros
+from mcts.native.rng import STREAM, LaneRng, Rng
 from mcts.search.playouts import Playouts
+from mcts.support.origins import is_built_in
 
 _MOVE, _SLIP = record({"chosen": "i8"}), record({"site": "i8"})
 _BURST = 4  # plies between two sweeps for finished playouts

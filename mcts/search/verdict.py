@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.marks import Static, compiled
-from mcts.compile.memory import record
 from mcts.errors import InputError
-from mcts.maths import smaller
-from mcts.rng import Rng
+from mcts.native.marks import Static, compiled
+from mcts.native.maths import smaller
+from mcts.native.memory import record
+from mcts.native.rng import Rng
 from mcts.search.solver import best_proven_child, is_proven
 from mcts.search.statistics import is_settled
 from mcts.search.tree import Forest, Node

@@ -1,8 +1,8 @@
 """Counts a visit to a node, in a tree that is private or shared, with or without transpositions."""
 
-from mcts.bits import mix_in
-from mcts.compile.memory import atomic_add
 from mcts.game import State
+from mcts.native.bits import mix_in
+from mcts.native.memory import atomic_add
 from mcts.search.lane import Lane
 from mcts.search.transpositions import link
 from mcts.search.tree import Node

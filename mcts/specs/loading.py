@@ -1,16 +1,12 @@
-"""Builds games, agents and policies from specs, and writes the spec of an object."""
+"""Builds objects from specs, and writes the spec of an object."""
 
-import collections
 import contextlib
 import inspect
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mcts.agents.base import Agent
-from mcts.agents.simple import UserAgent
-from mcts.errors import InputError, require_int, require_positive, unknown
+from mcts.errors import InputError, require_int, unknown
 from mcts.game import (
     MAX_PLAYERS,
     METHODS,
@@ -21,12 +17,12 @@ from mcts.game import (
     reward_range,
 )
 from mcts.game.state_classes import why_not_a_game
-from mcts.origins import as_written
 from mcts.specs import registry
-from mcts.specs.registry import AGENT, FINAL, GAME, PLAYOUT, POLICY
+from mcts.specs.registry import FINAL, GAME, PLAYOUT, POLICY
 from mcts.specs.signatures import require_signatures
-from mcts.specs.syntax import parse, read_value, with_settings, write_value
+from mcts.specs.syntax import parse, read_value, write_value
 from mcts.specs.user_files import load_from_file
+from mcts.support.origins import as_written, is_built_in
 
 # Settings that are themselves parts, and take their own settings after a dot.
 _PARTS = {"policy": POLICY, "playout": PLAYOUT, "final": FINAL}
@@ -34,7 +30,7 @@ _PARTS = {"policy": POLICY, "playout": PLAYOUT, "final": FINAL}
 
 def load_game(game: Any) -> Game:
     """The game that a spec names. A game object is checked and returned."""
-    game = _load(GAME, game)
+    game = load(GAME, game)
     if not all(callable(getattr(game, name, None)) for name in METHODS):
         raise InputError(why_not_a_game(game))
     require_signatures(game, GAME)
@@ -54,115 +50,44 @@ def load_game(game: Any) -> Game:
 
 def load_part(kind: str, part: Any) -> Any:
     """A tree policy, playout policy or final-move rule, from a spec or an object."""
-    part = _load(kind, part)
+    part = load(kind, part)
     if not callable(getattr(part, "choose", None)):
         raise InputError(f"{type(part).__name__} is not a {kind}: it has no `choose` method")
     require_signatures(part, kind)
     return part
 
 
-def load_agent(agent: Any) -> Agent:
-    """The agent that a spec names. A tree policy stands for MCTS with that policy."""
-    from mcts.agents.tree_search import MCTS
-
-    if isinstance(agent, str):
-        name, settings = parse(agent)
-        cls = _find(name, AGENT, POLICY)
-        if hasattr(cls, "choose") and not hasattr(cls, "search"):
-            return _policy_agent(MCTS, cls, name, settings)
-        extra = () if "name" in parameters(cls) else ("name",)
-        label = settings.pop("name", None) if extra else None
-        agent = _build(cls, name, settings, extra)
-        if not isinstance(agent, Agent) and hasattr(agent, "search"):
-            return _users_agent(agent, label)
-    agent = _load(AGENT, agent)
-    if isinstance(agent, Agent):
-        return agent
-    if hasattr(agent, "search"):
-        return _users_agent(agent, None)
-    if hasattr(agent, "choose"):
-        return MCTS(agent)
-    raise InputError(f"{type(agent).__name__} is not an agent: it has no `search` method")
-
-
-def _users_agent(agent: Any, name: str | None) -> Agent:
-    require_signatures(agent, AGENT)
-    if getattr(agent, "seconds", None):
-        require_positive(f"{type(agent).__name__}.seconds", agent.seconds)
-    return UserAgent(agent, name=name or getattr(agent, "name", None))
-
-
-def setting_names(agent: str) -> set[str]:
-    """The keys that this agent's spec may have."""
-    from mcts.agents.tree_search import MCTS
-
-    cls = _find(parse(agent).name, AGENT, POLICY)
-    return {*parameters(cls), *(() if hasattr(cls, "search") else parameters(MCTS))}
-
-
-def adjusted(agent: Any, changes: Mapping[str, Any]) -> Agent:
-    """An agent, given as a spec or as an object, with some of its spec's keys changed."""
-    if isinstance(agent, str):
-        return load_agent(with_settings(agent, dict(changes)))
-    agent = load_agent(agent)
-    if isinstance(agent, UserAgent):
-        return replace(agent, agent=_rebuilt(agent.agent, changes))
-    own = parameters(type(agent))
-    prefix = "policy." if "policy" in own else ""
-    return _rebuilt(
-        agent, {k if k.split(".")[0] in own else prefix + k: v for k, v in changes.items()}
-    )
-
-
-def _rebuilt(thing: Any, changes: Mapping[str, Any]) -> Any:
+def rebuilt(thing: Any, changes: Mapping[str, Any]) -> Any:
     cls, name = type(thing), registry.name_of(type(thing))
     kept = {key: getattr(thing, key) for key in parameters(cls) if hasattr(thing, key)}
     texts = {key: write_value(value) for key, value in changes.items()}
     for part in _PARTS.keys() & kept.keys() - texts.keys():
         inner = [key for key in texts if key.startswith(f"{part}.") and kept[part] is not None]
         if inner:
-            kept[part] = _rebuilt(
+            kept[part] = rebuilt(
                 kept[part], {key.partition(".")[2]: texts.pop(key) for key in inner}
             )
-    return cls(**kept | _arguments(cls, name, texts))
+    return cls(**kept | arguments_for(cls, name, texts))
 
 
 def spec_of(thing: Any) -> str:
     """A spec with each setting that differs from its default. A user's class has its bare name."""
-    from mcts.agents.tree_search import MCTS
-
-    if isinstance(thing, UserAgent):
-        return spec_of(thing.agent)
     thing = as_written(thing)
-    head, settings = thing, _changed_settings(thing)
-    if type(thing) is MCTS:
-        head = thing.policy
-        settings = _changed_settings(head) | {
-            key: value for key, value in settings.items() if key.partition(".")[0] != "policy"
+    settings = _changed_settings(thing)
+    # An agent may go by the name of one of its parts, whose settings then stand beside its own.
+    if is_built_in(thing) and (key := vars(type(thing)).get("named_after")):
+        thing = getattr(thing, key)
+        settings = _changed_settings(thing) | {
+            name: value for name, value in settings.items() if name.partition(".")[0] != key
         }
     tail = ",".join(f"{key}={value}" for key, value in settings.items() if key != "name")
-    return registry.name_of(type(head)) + (f":{tail}" if tail else "")
+    return registry.name_of(type(thing)) + (f":{tail}" if tail else "")
 
 
 def as_list(first: Any, *more: Any) -> list[Any]:
     """Arguments that may be given one by one or as a list. A compiled NamedTuple is one thing."""
     is_one = isinstance(first, str) or not isinstance(first, Iterable) or hasattr(first, "_fields")
     return [*([first] if is_one else first), *more]
-
-
-def distinct_names(things: Sequence[Any]) -> list[str]:
-    """What tables call these agents or games. Repeats are numbered."""
-    names: dict[str, None] = {}
-    copies: collections.Counter[str] = collections.Counter()
-    for thing in things:
-        name = first = str((isinstance(thing, Agent) and thing.name) or spec_of(thing))
-        if not name.isprintable():
-            raise InputError(f"the name {name!r} holds a control character")
-        while name in names:
-            copies[first] += 1
-            name = f"{first} #{copies[first] + 1}"
-        names[name] = None
-    return list(names)
 
 
 def parameters(cls: Any) -> dict[str, inspect.Parameter]:
@@ -193,14 +118,14 @@ def _changed_settings(thing: Any) -> dict[str, str]:
     return changed
 
 
-def _load(kind: str, thing: Any) -> Any:
+def load(kind: str, thing: Any) -> Any:
     if isinstance(thing, str):
         name, settings = parse(thing)
-        return _build(_find(name, kind), name, settings)
-    return _build(thing, thing.__name__, {}) if isinstance(thing, type) else thing
+        return build(find(name, kind), name, settings)
+    return build(thing, thing.__name__, {}) if isinstance(thing, type) else thing
 
 
-def _find(name: str, *kinds: str) -> Any:
+def find(name: str, *kinds: str) -> Any:
     if "::" in name:
         return load_from_file(*name.rsplit("::", 1))
     if name.endswith(".py"):
@@ -211,21 +136,12 @@ def _find(name: str, *kinds: str) -> Any:
     raise unknown(kinds[0], name, [known for kind in kinds for known in registry.names(kind)])
 
 
-def _policy_agent(mcts: Any, cls: Any, name: str, settings: dict[str, str]) -> Agent:
-    own_keys = {key.lower() for key in parameters(cls)}
-    agent_keys = tuple(key for key in parameters(mcts) if key not in own_keys | {"policy"})
-    for_agent = {key: text for key, text in settings.items() if key.split(".")[0] in agent_keys}
-    for_policy = {key: text for key, text in settings.items() if key not in for_agent}
-    policy = _build(cls, name, for_policy, agent_keys)
-    return mcts(policy, **_arguments(mcts, name, for_agent))
-
-
-def _build(cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str, ...] = ()) -> Any:
+def build(cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str, ...] = ()) -> Any:
     if not callable(cls):
         if settings:
             raise InputError(f"{name} is an object, not a class, so it takes no settings")
         return cls
-    arguments = _arguments(cls, name, settings, other_keys)
+    arguments = arguments_for(cls, name, settings, other_keys)
     for key, parameter in parameters(cls).items():
         if key not in arguments and parameter.default is parameter.empty:
             raise InputError(f"{name} needs a value for {key}, as in {name}:{key}=...")
@@ -236,7 +152,7 @@ def _build(cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str,
     return built
 
 
-def _arguments(
+def arguments_for(
     cls: Any, name: str, settings: dict[str, str], other_keys: tuple[str, ...] = ()
 ) -> dict[str, Any]:
     known = {key.lower(): parameter for key, parameter in parameters(cls).items()}
@@ -251,7 +167,7 @@ def _arguments(
             part = settings.get(key, parameter.default)
             if not isinstance(part, str):
                 raise InputError(f"name the {key} before its settings, as in {key}=...")
-            arguments[parameter.name] = _build(_find(part, _PARTS[key]), part, inner)
+            arguments[parameter.name] = build(find(part, _PARTS[key]), part, inner)
         elif inner:
             raise InputError(f"{key} has no settings of its own, so {prefix}... means nothing")
         elif key == "evaluator":

@@ -4,8 +4,8 @@ import inspect
 from typing import Any
 
 from mcts.errors import InputError
-from mcts.origins import is_built_in, place_of
 from mcts.specs.registry import AGENT, FINAL, GAME, PLAYOUT, POLICY
+from mcts.support.origins import is_built_in, place_of
 
 _OF_A_STATE = ("player", "legal_moves", "key", "future_key", "predicates", "render")
 _FOR_A_PLAYER = ("reward", "heuristic", "score", "score_bounds", "banked")

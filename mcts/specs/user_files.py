@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from mcts.errors import InputError, unknown
-from mcts.origins import describe_fault
+from mcts.support.origins import OUR_PACKAGES, describe_fault
 
 # For each loaded file: its module, and the contents of every file that it was built from.
 _loaded: dict[Path, tuple[ModuleType, dict[Path, bytes]]] = {}
@@ -69,7 +69,7 @@ def _modules_beside(path: Path, names: set[str]) -> Iterator[tuple[str, Path]]:
     for name in names:
         package = name.partition(".")[0]
         file = getattr(sys.modules[name], "__file__", None)
-        if file and file.endswith(".py") and package not in ("mcts", "games"):
+        if file and file.endswith(".py") and package not in OUR_PACKAGES:
             home = path.parent / package
             if Path(file) == home.with_suffix(".py") or Path(file).is_relative_to(home):
                 yield name, Path(file)

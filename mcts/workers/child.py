@@ -11,8 +11,8 @@ import traceback
 from typing import Any, BinaryIO
 
 from mcts.errors import InputError
-from mcts.origins import describe_fault, is_users_fault
 from mcts.search import pacing
+from mcts.support.origins import describe_fault, is_users_fault
 from mcts.workers import files_used
 from mcts.workers.shipping import unpack
 from mcts.workers.stopwatch import note_pause

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts.compile.kernels import cache_folder
-from mcts.origins import is_users, users_modules
+from mcts.support.origins import is_users, users_modules
 
 _MOST_FILES = 1000
 _read: set[str] = set()

@@ -16,7 +16,7 @@ import cloudpickle
 
 from mcts.compile.bytecode import names_in
 from mcts.errors import InputError
-from mcts.origins import describe_fault, is_users, users_modules
+from mcts.support.origins import describe_fault, is_users, users_modules
 
 _lock = threading.Lock()
 _CACHED: Any = type(functools.cache(len))

@@ -12,7 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import mcts
-from mcts.files import locked
+from mcts.support.files import locked
 from mcts.workers.places import Cluster, Demand
 from mcts.workers.shipping import Parcel, pack
 from tests.toys import Treadmill, recorded

@@ -1,7 +1,7 @@
 import pytest
 
 import mcts
-from mcts.positions import load_positions
+from mcts.game.positions import load_positions
 
 
 def histories(tmp_path, game, text):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mcts
-from mcts.lab.checking import ready_game
+from mcts.checking.ready import ready_game
 from tests.toys import Nim, plain
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mcts
-from mcts.specs.loading import adjusted
+from mcts.agents.loading import adjusted
 from tests.toys import Explicit, Nim, Treadmill, plain
 
 

@@ -7,11 +7,11 @@ from scipy import special, stats
 import mcts
 from mcts.compile.kernels import bind
 from mcts.compile.layouts import FLOAT, INT, layout_of
-from mcts.compile.memory import zeros
-from mcts.maths import divergence, lower_bound, upper_bound
+from mcts.native.maths import divergence, lower_bound, upper_bound
+from mcts.native.memory import zeros
+from mcts.native.rng import STREAM, Rng
 from mcts.policies.beta_tails import beta_above, gibbs_winner, upset_winner
 from mcts.policies.stopping import evidence
-from mcts.rng import STREAM, Rng
 
 ARRAY = layout_of(np.zeros(1))
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from mcts.checking.laws import Problem, RandomGame, place_after
 from mcts.game import CHANCE, State, move_name, player_count, scaled_rewards
 from mcts.game.hashing import hash_of
-from mcts.game.laws import Problem, RandomGame, place_after
 from mcts.game.moves import move_key
 
 _NEAR_STATES = 150  # that are looked at below each root

@@ -11,8 +11,9 @@ from typing import Any
 
 from mcts.errors import InputError
 
-_HERE = Path(__file__).resolve().parent
-_OURS = (_HERE, _HERE.parent / "games")
+OUR_PACKAGES = ("mcts", "games")
+_OURS = [Path(__file__).resolve().parents[2] / package for package in OUR_PACKAGES]
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
 _STANDARD_LIBRARY, _SCRIPTS = (Path(sysconfig.get_path(n)).resolve() for n in ("stdlib", "scripts"))
 
 
@@ -44,7 +45,12 @@ def package_of(definition: Any) -> str:
 
 
 def is_our_package(definition: Any) -> bool:
-    return package_of(definition) in ("mcts", "games")
+    return package_of(definition) in OUR_PACKAGES
+
+
+def is_library(definition: Any) -> bool:
+    """Whether it comes with Python, NumPy, SciPy or numba, which supplies its compiled form."""
+    return package_of(definition) in _LIBRARIES
 
 
 def as_written(thing: Any) -> Any:

@@ -4,6 +4,7 @@ import inspect
 from dataclasses import dataclass
 from typing import Any
 
+from mcts.agents.tree_search import MCTS
 from mcts.display.showing import Shown
 from mcts.specs import registry
 from mcts.specs.loading import parameters
@@ -36,8 +37,6 @@ def _settings(cls: Any) -> dict[str, str | None]:
 
 def list_names() -> Listing:
     """Every game, policy and agent that a spec can name."""
-    from mcts.agents.tree_search import MCTS
-
     shared = {key: value for key, value in _settings(MCTS).items() if key != "policy"}
     kinds: dict[str, list[dict[str, Any]]] = {}
     for heading, kind in _HEADINGS.items():

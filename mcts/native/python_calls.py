@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from mcts.compile.marks import primitive
 from mcts.errors import RulesError
-from mcts.origins import place_of
+from mcts.native.marks import primitive
+from mcts.support.origins import place_of
 
 
 class Held:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mcts.bits import bits_of_float, float_from_bits, shift_left, wrapping_add
-from mcts.compile.marks import outlined
+from mcts.native.bits import bits_of_float, float_from_bits, shift_left, wrapping_add
+from mcts.native.marks import outlined
 
 _TABLED = 4096
 _COUNTS = np.arange(1, _TABLED)

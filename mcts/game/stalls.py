@@ -12,7 +12,7 @@ from types import CodeType, FrameType
 
 from mcts.errors import InputError
 from mcts.game import METHODS, OPTIONAL_METHODS, Game
-from mcts.origins import as_written, describe_fault, is_built_in
+from mcts.support.origins import as_written, describe_fault, is_built_in
 
 DEFAULT_TIMEOUT = 30.0
 _POLL_SECONDS = 0.1

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from mcts.checking.laws import Seen
 from mcts.game import CHANCE, Game, player_count, player_names
-from mcts.game.laws import Seen
 
 _SURVEYED_PLIES = 200
 _CHANCE_NAME = re.compile("chance|nature|dice|random", re.IGNORECASE)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcts.errors import InputError
-from mcts.files import read_text
 from mcts.game import Game, Move, State, move_name, require_choice
 from mcts.game.notation import moves_named
-from mcts.spreadsheets import (
+from mcts.support.files import read_text
+from mcts.support.spreadsheets import (
     ROW_LABEL,
     Row,
     blanks_before,

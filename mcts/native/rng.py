@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.bits import mix_in, shift_right, wrapping_add, wrapping_multiply
-from mcts.compile.marks import careful_for_users, compiled, outlined
-from mcts.compile.memory import record, zeros
-from mcts.maths import smaller
+from mcts.native.bits import mix_in, shift_right, wrapping_add, wrapping_multiply
+from mcts.native.marks import careful_for_users, compiled, outlined
+from mcts.native.maths import smaller
+from mcts.native.memory import record, zeros
 
 STREAM = record({"stream": "i8"})
 _MULTIPLIER = 4294883355  # MWC64X (Thomas 2011): period 2^63

@@ -20,8 +20,15 @@ import numpy as np
 
 from mcts.compile.bytecode import globals_in, names_in, steps_of
 from mcts.errors import InputError
-from mcts.origins import as_written, is_built_in, is_our_package, is_users, package_of, users_parts
 from mcts.specs.loading import spec_of
+from mcts.support.origins import (
+    as_written,
+    is_built_in,
+    is_our_package,
+    is_users,
+    package_of,
+    users_parts,
+)
 
 _ATOMS = (type(None), bool, int, float, complex, bytes, range, slice, np.generic, np.dtype)
 # These differ from one process to the next, or say nothing about play.

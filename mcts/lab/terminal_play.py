@@ -8,7 +8,8 @@ from rich.console import Console
 
 from mcts.agents.base import Agent, Turn
 from mcts.agents.human import Command, Human, ask_move
-from mcts.display.showing import printable
+from mcts.agents.loading import distinct_names, load_agent
+from mcts.checking.ready import ready_game
 from mcts.display.tables import board_text, text
 from mcts.errors import InputError, require_int
 from mcts.game import (
@@ -27,10 +28,9 @@ from mcts.game import (
     scaled_rewards,
 )
 from mcts.game.notation import moves_named
-from mcts.lab.checking import ready_game
 from mcts.search.searcher import Searcher
-from mcts.seeds import derive_seed, resolve_seed
-from mcts.specs.loading import distinct_names, load_agent
+from mcts.support.seeds import derive_seed, resolve_seed
+from mcts.support.terminal import printable
 
 _DEFAULT_AGENT = "expert:iterations=200000,seconds=1"
 

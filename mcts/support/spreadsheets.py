@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcts.errors import InputError
-from mcts.files import read_text
+from mcts.support.files import read_text
 
 # Headings of a column that only names or numbers the rows.
 ROW_LABEL = re.compile(r"id|index|no\.|nr\.?|number|row|name|label|unnamed:? 0")

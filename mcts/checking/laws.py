@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from mcts.compile.layouts import layout_of, misfit
-from mcts.compile.marks import is_compiled
 from mcts.game import (
     CHANCE,
     Chance,
@@ -27,8 +26,9 @@ from mcts.game import (
 )
 from mcts.game.adapter import distinct_moves
 from mcts.game.moves import move_key, shape_of
-from mcts.origins import describe_fault, place_of
-from mcts.snapshots import has_changed, snapshot
+from mcts.native.marks import is_compiled
+from mcts.support.origins import describe_fault, place_of
+from mcts.support.snapshots import has_changed, snapshot
 
 _SHOWN_MOVES = 12
 _MOST_MOVES = 10**6

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.compile.marks import compiled, primitive
+from mcts.native.marks import compiled, primitive
 
 LANES = 64  # the most games or playouts that advance in step
 COLUMN = 2 * LANES  # states that are stored by columns: each lane's, before and after a move

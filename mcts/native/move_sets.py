@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from mcts.bits import (
+from mcts.native.bits import (
     BYTE_TOPS,
     EACH_BYTE,
     has_fast_nth_bit,
@@ -15,7 +15,7 @@ from mcts.bits import (
     wrapping_add,
     wrapping_multiply,
 )
-from mcts.compile.marks import compiled, compiles_as
+from mcts.native.marks import compiled, compiles_as
 
 
 @compiled

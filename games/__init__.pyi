@@ -1,0 +1,9 @@
+from .bandit import Bandit as Bandit
+from .connect_four import ConnectFour as ConnectFour
+from .hex import Hex as Hex
+from .kalah import Kalah as Kalah
+from .maximin import Maximin as Maximin
+from .openspiel import OpenSpiel as OpenSpiel
+from .othello import Othello as Othello
+from .pig import Pig as Pig
+from .tic_tac_toe import TicTacToe as TicTacToe

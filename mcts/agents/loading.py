@@ -1,0 +1,88 @@
+"""Builds agents from specs, and names them."""
+
+import collections
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mcts.agents.base import Agent
+from mcts.agents.simple import UserAgent
+from mcts.agents.tree_search import MCTS
+from mcts.errors import InputError, require_positive
+from mcts.specs.loading import arguments_for, build, find, load, parameters, rebuilt, spec_of
+from mcts.specs.registry import AGENT, POLICY
+from mcts.specs.signatures import require_signatures
+from mcts.specs.syntax import parse, with_settings
+
+
+def load_agent(agent: Any) -> Agent:
+    """The agent that a spec names. A tree policy stands for MCTS with that policy."""
+    if isinstance(agent, str):
+        name, settings = parse(agent)
+        cls = find(name, AGENT, POLICY)
+        if hasattr(cls, "choose") and not hasattr(cls, "search"):
+            return _policy_agent(cls, name, settings)
+        extra = () if "name" in parameters(cls) else ("name",)
+        label = settings.pop("name", None) if extra else None
+        agent = build(cls, name, settings, extra)
+        if not isinstance(agent, Agent) and hasattr(agent, "search"):
+            return _users_agent(agent, label)
+    agent = load(AGENT, agent)
+    if isinstance(agent, Agent):
+        return agent
+    if hasattr(agent, "search"):
+        return _users_agent(agent, None)
+    if hasattr(agent, "choose"):
+        return MCTS(agent)
+    raise InputError(f"{type(agent).__name__} is not an agent: it has no `search` method")
+
+
+def _users_agent(agent: Any, name: str | None) -> Agent:
+    require_signatures(agent, AGENT)
+    if getattr(agent, "seconds", None):
+        require_positive(f"{type(agent).__name__}.seconds", agent.seconds)
+    return UserAgent(agent, name=name or getattr(agent, "name", None))
+
+
+def setting_names(agent: str) -> set[str]:
+    """The keys that this agent's spec may have."""
+    cls = find(parse(agent).name, AGENT, POLICY)
+    return {*parameters(cls), *(() if hasattr(cls, "search") else parameters(MCTS))}
+
+
+def adjusted(agent: Any, changes: Mapping[str, Any]) -> Agent:
+    """An agent, given as a spec or as an object, with some of its spec's keys changed."""
+    if isinstance(agent, str):
+        return load_agent(with_settings(agent, dict(changes)))
+    agent = load_agent(agent)
+    if isinstance(agent, UserAgent):
+        return replace(agent, agent=rebuilt(agent.agent, changes))
+    own = parameters(type(agent))
+    prefix = "policy." if "policy" in own else ""
+    return rebuilt(
+        agent, {k if k.split(".")[0] in own else prefix + k: v for k, v in changes.items()}
+    )
+
+
+def distinct_names(things: Sequence[Any]) -> list[str]:
+    """What tables call these agents or games. Repeats are numbered."""
+    names: dict[str, None] = {}
+    copies: collections.Counter[str] = collections.Counter()
+    for thing in things:
+        name = first = str((isinstance(thing, Agent) and thing.name) or spec_of(thing))
+        if not name.isprintable():
+            raise InputError(f"the name {name!r} holds a control character")
+        while name in names:
+            copies[first] += 1
+            name = f"{first} #{copies[first] + 1}"
+        names[name] = None
+    return list(names)
+
+
+def _policy_agent(cls: Any, name: str, settings: dict[str, str]) -> Agent:
+    own_keys = {key.lower() for key in parameters(cls)}
+    agent_keys = tuple(key for key in parameters(MCTS) if key not in own_keys | {"policy"})
+    for_agent = {key: text for key, text in settings.items() if key.split(".")[0] in agent_keys}
+    for_policy = {key: text for key, text in settings.items() if key not in for_agent}
+    policy = build(cls, name, for_policy, agent_keys)
+    return MCTS(policy, **arguments_for(MCTS, name, for_agent))

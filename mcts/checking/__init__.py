@@ -1,0 +1,1 @@
+"""Tries a user's rules in random games before anything relies on them."""
