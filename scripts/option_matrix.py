@@ -6,8 +6,8 @@ import sys
 from typing import Any
 
 import mcts
-from mcts.agents.base import Turn
 from mcts.exact.solving import ExactSolver
+from mcts.search.turns import Turn
 
 PARALLELISM = ("threads=1", *(f"threads=2,parallel={mode}" for mode in ("root", "tree", "leaf")))
 SWITCHES = ("transpositions=true", "reuse=true", "cutoff=2,minimax=0.3", "memory=0.05")
@@ -22,7 +22,7 @@ def contradictions(agent: Any, game: Any, games: int) -> tuple[int, list[str]]:
         player.new_game(0)
         while moves := game.legal_moves(state):
             player.choose([Turn(0, state, rng.getrandbits(60), history)])
-            result, exact = player.result(state, moves), solver.solve(state)
+            result, exact = player.searcher.result(state, moves), solver.solve(state)
             for found, true in zip(result.moves, exact.moves):
                 proofs += found.proven
                 if found.proven and found.value != true.value:

@@ -3,27 +3,14 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from mcts.errors import InputError, require_int
-from mcts.game import Game, Move, State
+from mcts.game import Game, State
 from mcts.search.result import SearchResult
+from mcts.search.turns import Decision, Turn
 from mcts.support.origins import as_written, users_parts
 from mcts.support.snapshots import has_changed, snapshot
-
-
-class Turn(NamedTuple):
-    """A request for one move."""
-
-    slot: int  # which of the player's simultaneous games this is
-    state: State
-    seed: int
-    history: Sequence[Move] = ()  # every move of this game so far, those of chance too
-
-
-class Decision(NamedTuple):
-    move: Move
-    iterations: int
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from mcts.agents.base import Agent
 from mcts.agents.simple import UserAgent
 from mcts.agents.tree_search import MCTS
 from mcts.errors import InputError, require_positive
+from mcts.search.parts import is_root_policy
 from mcts.specs.loading import arguments_for, build, find, load, parameters, rebuilt, spec_of
 from mcts.specs.registry import AGENT, POLICY
 from mcts.specs.signatures import require_signatures
@@ -20,7 +21,7 @@ def load_agent(agent: Any) -> Agent:
     if isinstance(agent, str):
         name, settings = parse(agent)
         cls = find(name, AGENT, POLICY)
-        if hasattr(cls, "choose") and not hasattr(cls, "search"):
+        if _is_policy(cls) and not hasattr(cls, "search"):
             return _policy_agent(cls, name, settings)
         extra = () if "name" in parameters(cls) else ("name",)
         label = settings.pop("name", None) if extra else None
@@ -32,9 +33,13 @@ def load_agent(agent: Any) -> Agent:
         return agent
     if hasattr(agent, "search"):
         return _users_agent(agent, None)
-    if hasattr(agent, "choose"):
+    if _is_policy(agent):
         return MCTS(agent)
     raise InputError(f"{type(agent).__name__} is not an agent: it has no `search` method")
+
+
+def _is_policy(thing: Any) -> bool:
+    return hasattr(thing, "choose") or is_root_policy(thing)
 
 
 def _users_agent(agent: Any, name: str | None) -> Agent:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.agents.base import Agent, Decision, Player, Turn
+from mcts.agents.base import Agent, Player
 from mcts.agents.loading import load_agent
 from mcts.errors import InputError, import_extra, require_int, require_number, require_positive
 from mcts.game import Game, Move, State, require_choice
 from mcts.search.result import MoveResult, SearchResult
+from mcts.search.turns import Decision, Turn
 from mcts.specs.loading import load_game
 from mcts.specs.registry import GAME, lookup, name_of
 from mcts.support.origins import is_built_in

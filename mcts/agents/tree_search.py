@@ -1,23 +1,31 @@
 """The MCTS agent: the settings of the one search."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from mcts.agents.base import Agent, Turn
+from mcts.agents.base import Agent, Player
+from mcts.agents.combinations import check_combination, check_on_game
 from mcts.agents.recycling import Recycler
 from mcts.checking.ready import ready_game
-from mcts.errors import InputError, require_int, require_number, require_positive, unknown
+from mcts.compile.kernels import announcing
+from mcts.errors import require_int, require_number, require_positive, unknown
 from mcts.game import Game, State, player_count, require_choice
-from mcts.native.marks import is_compiled
 from mcts.native.memory import LANES
+from mcts.policies.backup.implicit_minimax import ImplicitMinimax
+from mcts.policies.backup.solver import Solver
 from mcts.search.anytime import AnytimeSearch
-from mcts.search.assembly import prepared, trees_that_fit
+from mcts.search.parts import is_root_policy, load_part, load_policy, prepared
 from mcts.search.result import SearchResult
 from mcts.search.searcher import Searcher
+from mcts.search.settings import Settings
+from mcts.search.sizing import trees_that_fit
+from mcts.search.staleness import settings_bindings
 from mcts.search.tree import MAX_VISITS
-from mcts.specs.loading import load_part
-from mcts.specs.registry import FINAL, PLAYOUT, POLICY
+from mcts.search.turns import Decision, Turn
+from mcts.specs.loading import spec_of
+from mcts.specs.registry import BACKUP, EXPANSION, FINAL, PLAYOUT, POLICY, STATISTIC
 from mcts.support.seeds import resolve_seed
 
 DEFAULT_ITERATIONS = 1000
@@ -25,6 +33,16 @@ PARALLEL_MODES = ("leaf", "root", "tree")
 _WIDTH = 32  # searches that advance in step
 _ITERATIONS_IN_STEP = 800_000  # more, over all lanes, and the trees crowd each other out of cache
 _KEPT_BYTES = 2**24  # a larger tree is given back after `search`
+_PASSED_ON = (
+    "seconds",
+    "reuse",
+    "transpositions",
+    "cutoff",
+    "batch",
+    "threads",
+    "parallel",
+    "memory",
+)
 
 _searchers: Recycler[Searcher] = Recycler()
 
@@ -35,7 +53,10 @@ class MCTS(Agent):
 
     policy: Any = "uct"
     _: KW_ONLY
+    expansion: Any = "full"
     playout: Any = "random"
+    backup: Any = "mean"
+    statistic: Any = None
     final: Any = None
     iterations: int | None = None
     seconds: float | None = None
@@ -53,15 +74,22 @@ class MCTS(Agent):
     memory: float = 1024
 
     named_after = "policy"
+    part_kinds: ClassVar = {
+        "policy": POLICY,
+        "expansion": EXPANSION,
+        "playout": PLAYOUT,
+        "backup": BACKUP,
+        "statistic": STATISTIC,
+        "final": FINAL,
+    }
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "policy", load_part(POLICY, self.policy))
-        object.__setattr__(self, "playout", load_part(PLAYOUT, self.playout))
+        for key, kind in self.part_kinds.items():
+            if getattr(self, key) is not None or key not in ("statistic", "final"):
+                object.__setattr__(self, key, load_part(kind, getattr(self, key)))
         object.__setattr__(self, "parallel", str(self.parallel).lower())
-        if self.final is not None:
-            object.__setattr__(self, "final", load_part(FINAL, self.final))
         self._check_ranges()
-        self._check_combination()
+        check_combination(self)
 
     def _check_ranges(self) -> None:
         limits = {
@@ -82,30 +110,6 @@ class MCTS(Agent):
         if self.parallel not in PARALLEL_MODES:
             raise unknown("kind of parallelism", self.parallel, PARALLEL_MODES)
 
-    def _check_combination(self) -> None:
-        many_playouts = self.playouts_per_leaf() > 1
-        if self.batch * self.playouts_per_thread() > LANES:
-            raise InputError(f"batch times playouts must be at most {LANES}")
-        if self.parallel == "leaf" and self.batch > 1:
-            raise InputError("parallel=leaf plays out one leaf at a time, so batch must be 1")
-        if many_playouts and "amaf" in getattr(self.policy, "needs", ()):
-            raise InputError(
-                "grave learns from one playout an iteration; it has no leaf parallelism"
-            )
-        if self.evaluator is not None:
-            if not callable(self.evaluator):
-                raise InputError(f"evaluator must be callable, not {self.evaluator!r}")
-            if (
-                many_playouts
-                or self.cutoff is not None
-                or self.playout != load_part(PLAYOUT, "random")
-            ):
-                raise InputError(
-                    "an evaluator replaces playouts, so their settings cannot be given"
-                )
-        if hasattr(self.policy, "check_agent"):
-            self.policy.check_agent(self)
-
     def iteration_budget(self) -> int | None:
         return self.iterations or (None if self.seconds else DEFAULT_ITERATIONS)
 
@@ -115,18 +119,43 @@ class MCTS(Agent):
     def playouts_per_thread(self) -> int:
         return self.playouts or (_WIDTH if self.parallel == "leaf" else 1)
 
-    def playouts_per_leaf(self) -> int:
-        return self.playouts_per_thread() * (self.threads if self.parallel == "leaf" else 1)
-
     def cores(self) -> int:
         return self.threads
 
-    def depth_limit(self, game: Game) -> int:
-        """The depth of a tree that is fixed from the start, or 0 if the tree grows."""
-        depths = [getattr(part, "tree_depth", None) for part in (self, self.policy, game)]
-        return min((depth for depth in depths if depth), default=0)
+    def policies(self) -> tuple[Any, Any]:
+        """The root policy or None, and the tree policy."""
+        if not is_root_policy(self.policy):
+            return None, self.policy
+        return self.policy, load_policy(getattr(self.policy, "policy", "uct"))
 
-    def final_rule(self, game: Game) -> Any:
+    def settings(self, game: Game, *statistics: Any) -> Settings:
+        """What the search needs to know to play this game. Raises InputError if it cannot."""
+        root_policy, policy = self.policies()
+        statistics = (
+            *[ImplicitMinimax(self.minimax)] * (self.minimax > 0),
+            self.statistic,
+            *statistics,
+        )
+        depths = [getattr(part, "tree_depth", None) for part in (self, policy, game)]
+        settings = Settings(
+            root_policy=prepared(root_policy, game),
+            policy=prepared(policy, game),
+            expansion=prepared(self.expansion, game),
+            playout=prepared(self.playout, game),
+            evaluator=self.evaluator,
+            backup=prepared(self.backup, game),
+            prover=Solver(player_count(game)) if self.solver else None,
+            statistics=tuple(prepared(part, game) for part in statistics if part is not None),
+            final=prepared(self._final_rule(game), game),
+            iterations=self.iteration_budget(),
+            tree_depth=min((depth for depth in depths if depth), default=0),
+            playouts=self.playouts_per_thread(),
+            **{key: getattr(self, key) for key in _PASSED_ON},
+        )
+        check_on_game(self, settings, game)
+        return settings
+
+    def _final_rule(self, game: Game) -> Any:
         if self.final is not None:
             return self.final
         default = getattr(self.policy, "final", "mean")
@@ -136,7 +165,7 @@ class MCTS(Agent):
 
     def check(self, game: Game) -> None:
         game = ready_game(game)
-        self.check_parts(game)
+        self.settings(game)
         if hasattr(self.policy, "check_budget") and (budget := self.iteration_budget()):
             self.check_budget(len(game.legal_moves(game.initial_state())), budget)
 
@@ -144,52 +173,44 @@ class MCTS(Agent):
         if hasattr(self.policy, "check_budget"):
             self.policy.check_budget(moves, budget)
 
-    def check_parts(self, game: Game) -> None:
-        prepared(self.policy, game)
-        prepared(self.playout, game)
-        name = type(game).__name__
-        if (self.cutoff is not None or self.minimax > 0) and not hasattr(game, "heuristic"):
-            raise InputError(f"cutoff and minimax need a game with a `heuristic`; {name} has none")
-        if self.minimax > 0 and player_count(game) != 2:
-            raise InputError(f"minimax needs two players, and {name} has {player_count(game)}")
-        parts = (game, self.policy, self.playout)
-        if self.parallel == "leaf" and self.threads > 1 and not all(map(is_compiled, parts)):
-            raise InputError(
-                "parallel=leaf with threads needs a compiled game and compiled policies"
-            )
-
     def lanes(self, game: Game) -> int:
         budget = self.iteration_budget()
         if self.seconds or budget is None or self.threads > 1:
             return 1
-        most = trees_that_fit(self, game, budget) if self.reuse else LANES
+        most = (
+            trees_that_fit(self.settings(ready_game(game)), game, budget) if self.reuse else LANES
+        )
         return max(1, min(LANES, most, _ITERATIONS_IN_STEP // budget))
 
-    def player(self, game: Game, slots: int = 1) -> Searcher:
+    def player(self, game: Game, slots: int = 1) -> "TreePlayer":
         self.check(game)
         budget = self.iteration_budget()
         most = budget and int(budget * (1 + getattr(self.final, "extra", 0)))
-        return self.searcher(game, slots, most)
+        return TreePlayer(self, self.searcher(game, slots, most))
 
     def searcher(
-        self, game: Game, slots: int, most: int | None, extra: Any = None, in_step: bool = False
+        self, game: Game, games: int, most: int | None, *statistics: Any, in_step: bool = False
     ) -> Searcher:
-        """Trees for `slots` games, each big enough for `most` iterations (None: for `memory`).
+        """Trees for several games, each big enough for `most` iterations (None: for `memory`).
 
         Searches advance in step where that is faster, or if `in_step` asks for it.
         """
         game = ready_game(game)
-        self.check_parts(game)
+        settings = self.settings(game, *statistics)
         useful = (
             LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
         )
-        lanes_each = self.batch * self.playouts_per_thread()
-        fitting = min(LANES // lanes_each, trees_that_fit(self, game, most))
-        width = 1 if self.seconds or self.threads > 1 else min(slots, useful, fitting)
-        return Searcher(self, game, slots, width, most, extra)
+        fitting = min(
+            LANES // (self.batch * settings.playouts), trees_that_fit(settings, game, most)
+        )
+        width = 1 if self.seconds or self.threads > 1 else min(games, useful, fitting)
+        with announcing(lambda: f"{spec_of(self)} for {spec_of(game)}"):
+            searcher = Searcher(settings, game, games, width, most)
+        searcher.bindings += settings_bindings(self, game)
+        return searcher
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        searcher = _searchers.take(self, game) or self.player(ready_game(game))
+        searcher = _searchers.take(self, game) or self.player(ready_game(game)).searcher
         moves, seed = require_choice(searcher.game, state), resolve_seed(seed)
         started = time.perf_counter()
         searcher.new_game(0)
@@ -204,3 +225,19 @@ class MCTS(Agent):
     def start(self, game: Game, state: State, seed: int | None = None) -> AnytimeSearch:
         """A search that can be run, paused, read and continued."""
         return AnytimeSearch(self.searcher(game, 1, None), state, seed)
+
+
+class TreePlayer(Player):
+    """Keeps each game's tree and playout tables from one move to the next."""
+
+    searches_in_step = True
+
+    def __init__(self, agent: MCTS, searcher: Searcher) -> None:
+        super().__init__(agent, searcher.game)
+        self.searcher = searcher
+
+    def new_game(self, slot: int) -> None:
+        self.searcher.new_game(slot)
+
+    def choose(self, turns: Sequence[Turn]) -> list[Decision]:
+        return self.searcher.choose(turns)

@@ -21,9 +21,15 @@ from mcts.game import (
     move_name,
     scaled_rewards,
 )
+from mcts.search.parts import PART_METHODS
 
 _PROBE_GAMES, _PROBE_PLIES = 8, 200
-_AGENTS_METHODS = ("search", "start_up", "choose", "observe", "learn", "__call__")
+_AGENTS_METHODS = (
+    "search",
+    "start_up",
+    "__call__",
+    *(set(PART_METHODS) - {"prepare", "new_memory", "between_moves"}),
+)
 
 
 def python_series(version: str = platform.python_version()) -> str:

@@ -4,12 +4,12 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mcts.agents.base import Decision, Turn
 from mcts.arena.openings import opening
 from mcts.arena.records import CAPPED, FINISHED, Record, forfeited, unfinished_rewards
 from mcts.arena.schedule import Fixture
 from mcts.game import CHANCE, Game, Move, max_plies, move_name, random_move, scaled_rewards
 from mcts.game.moves import rank_of
+from mcts.search.turns import Decision, Turn
 from mcts.support.seeds import derive_seed
 
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcts.agents.base import Agent, Decision, Player
+from mcts.agents.base import Agent, Player
 from mcts.arena.live_game import LiveGame
 from mcts.arena.records import Record
 from mcts.arena.schedule import Fixture, Schedule
 from mcts.arena.umpire import Umpire
 from mcts.game import Game, player_count
 from mcts.game.notation import parse_move
+from mcts.search.turns import Decision
 from mcts.support.origins import is_built_in
 from mcts.workers import files_used
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
-from mcts.agents.base import Agent, Decision, Player
+from mcts.agents.base import Agent, Player
 from mcts.arena import blame
 from mcts.arena.live_game import LiveGame
 from mcts.arena.records import Record, forfeited
@@ -14,6 +14,7 @@ from mcts.errors import InputError, RulesError
 from mcts.game import Game
 from mcts.game.notation import position_after
 from mcts.game.stalls import watching
+from mcts.search.turns import Decision
 from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.stopwatch import Stopwatch
 

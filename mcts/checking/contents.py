@@ -53,7 +53,8 @@ class Contents:
         self._packages = {
             package_of(type(part))
             for part in users_parts(root)
-            if any(hasattr(part, method) for method in ("legal_moves", "search", "choose"))
+            if not callable(part)
+            or any(hasattr(part, method) for method in ("legal_moves", "search", "choose"))
         }
         self._seen: dict[int, tuple[Any, bytes]] = {}  # each value is held, so its id stays its own
         self.holds_a_set = False

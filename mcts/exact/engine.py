@@ -15,7 +15,8 @@ from mcts.game import Game, State, max_plies, player_count
 from mcts.native.marks import Static
 from mcts.native.memory import zeros
 from mcts.search.pacing import run_in_slices
-from mcts.search.rules import rules_of, settings_bindings
+from mcts.search.rules import rules_of
+from mcts.search.staleness import settings_bindings
 from mcts.specs.loading import spec_of
 
 MARGINS, DUEL, MAX_N = "margins", "duel", "max-n"

@@ -17,6 +17,7 @@ class Chance(int):
 CHANCE: int = Chance(-1)
 MAX_PLAYERS = 4
 DEFAULT_MAX_PLIES = 10_000
+DEFAULT_MOVE_COUNT = 4096
 METHODS = ("initial_state", "player", "legal_moves", "play", "reward")
 OPTIONAL_METHODS = (
     *("probability", "key", "score", "score_bounds", "banked", "future_key"),
@@ -101,6 +102,20 @@ def player_count(game: Game) -> int:
 
 def max_plies(game: Game) -> int:
     return getattr(game, "max_plies", DEFAULT_MAX_PLIES)
+
+
+def move_count(game: Game) -> int:
+    return getattr(game, "move_count", DEFAULT_MOVE_COUNT)
+
+
+def numbered(move: int, count: int) -> int:
+    """A move as an index into a table of `count` moves."""
+    if not 0 <= move < count:
+        raise InputError(
+            "this policy keeps a table of moves, so the game's `move_count` (default 4,096) must "
+            "exceed every move of a compiled game, or the number of different moves of a plain one"
+        )
+    return move
 
 
 def reward_range(game: Game) -> tuple[float, float]:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from mcts.agents.base import Turn
 from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.checking.ready import ready_game
@@ -12,6 +11,7 @@ from mcts.errors import InputError, require_int
 from mcts.game import State, own_move
 from mcts.game.positions import Positions, load_positions
 from mcts.search.result import SearchResult
+from mcts.search.turns import Turn
 from mcts.support.seeds import resolve_seed
 
 

@@ -22,7 +22,7 @@ from mcts.game import CHANCE, Game, is_over, move_name, reward_range
 from mcts.game.positions import Positions, load_positions
 from mcts.lab import trials
 from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
-from mcts.policies.lucb import LUCB, Threshold
+from mcts.policies.selection.lucb import LUCB, Threshold
 from mcts.policies.stopping import BoundsStopping, ChernoffStopping
 from mcts.search.tree import MAX_VISITS
 from mcts.specs.loading import as_list, spec_of
@@ -186,7 +186,7 @@ def _searcher(agent: Any, name: str, game: Game) -> MCTS:
         raise InputError(f"compare measures tree policies and MCTS agents, and {name} is neither")
     if agent.iterations or agent.seconds or hasattr(agent.final, "extra") or agent.threads > 1:
         raise InputError(f"compare sets the budget: {name} cannot have its own, agree or threads")
-    agent.check_parts(game)
+    agent.settings(game)
     return replace(agent, reuse=False)  # each run is one search
 
 

@@ -13,7 +13,10 @@ from mcts.specs.syntax import write_value
 _HEADINGS = {
     "games": registry.GAME,
     "tree_policies": registry.POLICY,
+    "expansions": registry.EXPANSION,
     "playout_policies": registry.PLAYOUT,
+    "backups": registry.BACKUP,
+    "statistics": registry.STATISTIC,
     "final_rules": registry.FINAL,
     "agents": registry.AGENT,
 }

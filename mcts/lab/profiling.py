@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from mcts.agents.base import Decision
 from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.arena.earnings import Scoring
@@ -25,6 +24,7 @@ from mcts.display.progress import progress_bar
 from mcts.display.showing import Shown, strict
 from mcts.errors import InputError, require_int
 from mcts.game import Game, player_count, reward_range
+from mcts.search.turns import Decision
 from mcts.specs.loading import spec_of
 from mcts.stats.intervals import UNKNOWN, Estimate, Sample, proportion, ratios, unbounded_mean
 from mcts.support.files import claiming, write_csv

@@ -6,9 +6,10 @@ from typing import Any
 
 from rich.console import Console
 
-from mcts.agents.base import Agent, Turn
+from mcts.agents.base import Agent
 from mcts.agents.human import Command, Human, ask_move
 from mcts.agents.loading import distinct_names, load_agent
+from mcts.agents.tree_search import TreePlayer
 from mcts.checking.ready import ready_game
 from mcts.display.tables import board_text, text
 from mcts.errors import InputError, require_int
@@ -28,7 +29,7 @@ from mcts.game import (
     scaled_rewards,
 )
 from mcts.game.notation import moves_named
-from mcts.search.searcher import Searcher
+from mcts.search.turns import Turn
 from mcts.support.seeds import derive_seed, resolve_seed
 from mcts.support.terminal import printable
 
@@ -134,9 +135,9 @@ class _Session:
             self._ask(state, seat, seed)
             return
         player, started = self.players[seat], time.perf_counter()
-        if isinstance(player, Searcher):  # which keeps its tree and tables through the game
+        if isinstance(player, TreePlayer):  # which keeps its tree and tables through the game
             player.choose([Turn(0, state, seed, self.history)])
-            result = player.result(state, self.game.legal_moves(state))
+            result = player.searcher.result(state, self.game.legal_moves(state))
         else:
             result = self.seats[seat].search_turn(self.game, Turn(0, state, seed, self.history))
         result.move = own_move(self.game, state, result.move, self.names[seat])

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.agents.base import Turn
 from mcts.agents.tree_search import MCTS
 from mcts.errors import InputError
 from mcts.exact.solving import ExactSolver
 from mcts.game import Game, Move, State
 from mcts.native.memory import LANES, zeros
-from mcts.policies.lucb import Threshold
+from mcts.policies.selection.lucb import Threshold
 from mcts.search.searcher import Searcher
+from mcts.search.turns import Turn
+from mcts.support.origins import users_parts
 from mcts.support.seeds import derive_seed
 
 EQUAL = 1e-9  # values this close are equally good
@@ -97,10 +98,9 @@ class Trials:
         return max(1, min(LANES, _SAMPLES_IN_STEP // (samples + 1)))
 
     def _searcher(self, agent: MCTS) -> Searcher:
-        stopping = None
-        if self.confidence:
-            stopping = self.confidence.rule(*self.confidence[1:], zeros(LANES, np.int64))
-        return agent.searcher(self.game, self.block_size, self.budgets[-1], stopping, in_step=True)
+        sure = self.confidence
+        stopping = [sure.rule(*sure[1:], zeros(LANES, np.int64))] if sure else []
+        return agent.searcher(self.game, self.block_size, self.budgets[-1], *stopping, in_step=True)
 
     def _block(self, block: int) -> Sums:
         runs = range(block * self.block_size, min((block + 1) * self.block_size, self.runs))
@@ -113,8 +113,8 @@ class Trials:
             first, second, np.zeros(shape + self.leaf_shape), np.zeros(shape), gap, len(runs)
         )
         for policy, searcher in enumerate(self._searchers):
-            for start in range(0, len(runs), searcher.parts.width):
-                group = slice(start, start + searcher.parts.width)
+            for start in range(0, len(runs), searcher.space.width):
+                group = slice(start, start + searcher.space.width)
                 self._search(searcher, problems[group], seeds[group], sums, policy)
         return sums
 
@@ -127,16 +127,16 @@ class Trials:
     def _search(
         self, searcher: Searcher, problems: list[Problem], seeds: list[int], sums: Sums, policy: int
     ) -> None:
-        started = time.perf_counter()
-        for slot in range(len(problems)):
-            searcher.new_game(slot)
-        searcher.start([Turn(i, p.state, seed) for i, (p, seed) in enumerate(zip(problems, seeds))])
-        codes, gaps = _gaps(problems, searcher)
-        if self.confidence:
-            searcher.parts.extra.stops[:] = 0
-        seconds = 0.0
-        for index, (spent, budget) in enumerate(zip([0, *self.budgets], self.budgets)):
+        settings, (codes, gaps) = searcher.settings, _gaps(problems, searcher)
+        # A part that may plan for its budget needs a search for each. Others just go on.
+        may_plan = settings.root_policy is not None or bool(users_parts(self.agents[policy]))
+        spent, seconds, started = 0, 0.0, time.perf_counter()
+        for index, budget in enumerate(self.budgets):
+            if may_plan or index == 0:
+                self._start(searcher, problems, seeds, 0 if self.confidence else budget)
+                spent, seconds = 0, 0.0
             searcher.run(budget - spent)
+            spent = budget
             seconds += time.perf_counter() - started
             measures, visits = self._measure(searcher, codes, gaps)
             sums.first[policy, index] += measures.sum(axis=0)
@@ -145,13 +145,23 @@ class Trials:
             sums.seconds[policy, index] += seconds
             started = time.perf_counter()
 
+    def _start(
+        self, searcher: Searcher, problems: list[Problem], seeds: list[int], plan: int
+    ) -> None:
+        for slot in range(len(problems)):
+            searcher.new_game(slot)
+        searcher.plan(plan)
+        searcher.start([Turn(i, p.state, seed) for i, (p, seed) in enumerate(zip(problems, seeds))])
+        if self.confidence:
+            _stops(searcher)[:] = 0
+
     def _measure(self, searcher: Searcher, codes: np.ndarray, gaps: np.ndarray) -> tuple[Any, Any]:
-        count, slots = len(codes), np.asarray(searcher.parts.forest.slots)
+        count, slots = len(codes), np.asarray(searcher.space.forest.slots)
         choices = searcher.choices()
         chosen, roots = choices["move"], searcher.root_slots()
         measures = np.zeros((count, 5))
         if self.confidence:
-            stops = np.asarray(searcher.parts.extra.stops[:count])
+            stops = _stops(searcher)[:count]
             chosen = np.where(stops > 0, slots["move"][roots + stops], chosen)
             measures[:, CAPPED] = stops == 0
         moves, is_move = _children(slots, roots, roots, codes.shape[1])
@@ -163,10 +173,10 @@ class Trials:
         measures[:, SAMPLES] = choices["iterations"]
         if self.leaf_shape[0] == 0:
             return measures, 0
-        rows = np.argsort(np.argsort([searcher.parts.encode(m) for m in self.problems[0].moves]))
+        rows = np.argsort(np.argsort([searcher.space.encode(m) for m in self.problems[0].moves]))
         if self.leaf_shape[1] == 1:
             return measures, visits.sum(axis=0)[rows, None]
-        if searcher.agent.transpositions:
+        if searcher.settings.transpositions:
             moves = np.where(
                 slots["position"][moves], roots[:, None] + slots["position"][moves], moves
             )
@@ -174,6 +184,10 @@ class Trials:
         counts = slots["visits"][replies] * is_reply
         counts[:, :, 0] += visits * ~is_reply[:, :, 0]  # a move without replies is itself a leaf
         return measures, counts.sum(axis=0)[rows]
+
+
+def _stops(searcher: Searcher) -> np.ndarray:
+    return np.asarray(searcher.settings.statistics[-1].stops)
 
 
 def _gaps(problems: list[Problem], searcher: Searcher) -> tuple[np.ndarray, np.ndarray]:
@@ -185,7 +199,7 @@ def _gaps(problems: list[Problem], searcher: Searcher) -> tuple[np.ndarray, np.n
             codes[row], gaps[row] = codes[row - 1], gaps[row - 1]
             continue
         best = max(problem.values)
-        pairs = sorted(zip(map(searcher.parts.encode, problem.moves), problem.values))
+        pairs = sorted(zip(map(searcher.space.encode, problem.moves), problem.values))
         codes[row, : len(pairs)] = [code for code, _ in pairs]
         gaps[row, : len(pairs)] = [best - value for _, value in pairs]
     return codes, gaps

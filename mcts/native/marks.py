@@ -1,5 +1,6 @@
 """Decorators that say how code is compiled. They compile nothing themselves."""
 
+import copy
 import dataclasses
 from collections.abc import Callable
 from types import FunctionType
@@ -70,6 +71,13 @@ def careful_for_users(function: Any) -> Any:
 def derived() -> Any:
     """A dataclass field that is worked out from the settings, and is not one of them."""
     return dataclasses.field(init=False, repr=False, compare=False)
+
+
+def with_derived(part: Marked, **values: Any) -> Marked:
+    """A copy of a frozen dataclass, with these `derived` fields filled in."""
+    filled = copy.copy(part)
+    vars(filled).update(values)
+    return filled
 
 
 class Static:

@@ -18,17 +18,17 @@ _SQRT_LOG = np.concatenate(([0.0], np.sqrt(np.log(_COUNTS))))
 
 def inverse_sqrt(count: int) -> float:
     """1 / sqrt(count); infinite at 0."""
-    return _INVERSE_SQRT[count] if 0 <= count < _TABLED else 1 / math.sqrt(count)
+    return float(_INVERSE_SQRT[count]) if 0 <= count < _TABLED else 1 / math.sqrt(count)
 
 
 def reciprocal(count: int) -> float:
     """1 / count; 0 at 0."""
-    return _RECIPROCAL[count] if 0 <= count < _TABLED else 1 / count
+    return float(_RECIPROCAL[count]) if 0 <= count < _TABLED else 1 / count
 
 
 def sqrt_log(count: int) -> float:
     """sqrt(ln count); 0 at 0."""
-    return _SQRT_LOG[count] if 0 <= count < _TABLED else math.sqrt(math.log(count))
+    return float(_SQRT_LOG[count]) if 0 <= count < _TABLED else math.sqrt(math.log(count))
 
 
 def larger(first: float, second: float) -> float:

@@ -102,12 +102,12 @@ def atomic_swap(row: Any, field: str, expected: int, value: int) -> bool:
 @primitive
 def atomic_read(row: Any, field: str) -> int:
     """Read an integer field, and see all that was written before its `atomic_write`."""
-    return int(row[field])
+    return int(getattr(row, field))
 
 
 @primitive
 def atomic_write(row: Any, field: str, value: int) -> None:
-    row[field] = value
+    setattr(row, field, value)
 
 
 @primitive

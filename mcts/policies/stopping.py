@@ -1,13 +1,13 @@
 """Stopping rules: end a search of a bandit or a two-level tree once its answer is sure enough."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from mcts.native.marks import compiled, outlined
 from mcts.native.maths import divergence, larger, smaller, transport_cost
-from mcts.policies import lucb
 from mcts.policies.choosing import as_seen_by
-from mcts.search.lane import Lane
+from mcts.policies.selection import lucb
+from mcts.search.descent import Descent
 from mcts.search.tree import Node
 
 
@@ -19,17 +19,17 @@ class Stopping:
     tolerance: float
     stops: Any  # for each lane: the slot of the chosen move, or 0 until it stops
 
-    def fields(self) -> dict[str, Any]:
-        return {"backed_mean": "f8", "backed_low": "f8", "backed_high": "f8"}
+    node_fields: ClassVar = lucb.BACKED_UP_FIELDS
 
     def is_sure(self, root: Node, leader: Node, threshold: float) -> bool:
         raise NotImplementedError
 
-    def after_backup(self, lane: Lane) -> None:
-        root = lane.tree.root
+    def after_backup(self, descent: Descent) -> None:
+        root = descent.node(0)
         leader = lucb.leader_of(root)
         if self.is_sure(root, leader, self.threshold.at(root)):
-            lane.row.budget, self.stops[lane.number] = 0, leader.slot
+            self.stops[descent.lane.number] = leader.slot
+            descent.stop()
 
 
 @compiled

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.game import CHANCE, State
+from mcts.game import CHANCE, State, numbered
 from mcts.native.marks import compiled
 from mcts.native.memory import offset, record, zeros
-from mcts.policies.tally import numbered
+from mcts.search.descent import Descent
 from mcts.search.lane import Lane
 from mcts.search.tree import Node
 
@@ -18,7 +18,7 @@ _PLAYED = record({"feature": "i4", "last_ply": "i4"})
 @compiled
 @dataclass(frozen=True)
 class AllMovesAsFirst:
-    """Keeps a count and a sum of rewards for each (move, player) in each node's annex."""
+    """Keeps a count and a sum of rewards for each (move, player) in each node's table."""
 
     move_count: int
     players: int
@@ -29,16 +29,14 @@ class AllMovesAsFirst:
         played = zeros(lanes * (move_count * players + 1), _PLAYED)
         return AllMovesAsFirst(move_count, players, played)
 
-    def fields(self) -> dict[str, Any]:
-        return {}
-
-    def annex_bytes(self) -> int:
+    def table_bytes(self) -> int:
         return 16 * self.move_count * self.players
 
     def _played(self, lane: Lane) -> Any:
         return offset(self.played, lane.number * (self.move_count * self.players + 1))
 
-    def on_move(self, lane: Lane, player: int, state: State, move: int, after: State) -> None:
+    def on_move(self, player: int, move: int, after: State, descent: Descent) -> None:
+        lane = descent.lane
         played = self._played(lane)
         feature = numbered(move, self.move_count) * self.players + player
         if played[feature + 1].last_ply == 0:
@@ -47,13 +45,14 @@ class AllMovesAsFirst:
         # In a playout the depth stays at the leaf's, which is below every node on the path.
         played[feature + 1].last_ply = lane.row.depth + 1
 
-    def after_backup(self, lane: Lane) -> None:
+    def after_backup(self, descent: Descent) -> None:
+        lane = descent.lane
         played, players = self._played(lane), lane.search.rules.players
         for depth in range(lane.row.depth):
             node = lane.node(depth)
             if node.player == CHANCE:
                 continue
-            table = node.annex
+            table = node.table
             for entry in range(1, played[0].feature + 1):
                 feature = played[entry].feature
                 counts = float(played[feature + 1].last_ply > depth)
@@ -67,4 +66,4 @@ class AllMovesAsFirst:
 def amaf(node: Node, move: int, player: int, players: int) -> tuple[float, float]:
     """How often a player made a move below this node, and the sum of the rewards then."""
     feature = move * players + player
-    return node.annex[2 * feature], node.annex[2 * feature + 1]
+    return node.table[2 * feature], node.table[2 * feature + 1]

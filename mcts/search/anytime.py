@@ -4,14 +4,13 @@ import math
 import time
 from typing import Self
 
-from mcts.agents.base import Turn
 from mcts.errors import require_int, require_positive
 from mcts.game import CHANCE, State, require_choice
+from mcts.search.readout import value_of
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.searcher import Searcher
-from mcts.search.statistics import is_settled
 from mcts.search.tree import MAX_VISITS, Node
-from mcts.search.verdict import value_of
+from mcts.search.turns import Turn
 from mcts.support.seeds import resolve_seed
 
 
@@ -46,18 +45,20 @@ class AnytimeSearch:
         result = self._searcher.result(self._state, self._moves)
         result.seconds, result.seed = self.seconds, self.seed
         if depth > 1:
-            encode = self._searcher.parts.encode
+            encode = self._searcher.space.encode
             replies = {encode(move.move): move.replies for move in self._below(self.root, depth, 0)}
             result.moves = [
-                each._replace(replies=replies[encode(each.move)]) for each in result.moves
+                each._replace(replies=replies.get(encode(each.move), [])) for each in result.moves
             ]
         return result
 
     @property
     def root(self) -> Node:
         """The tree itself, to read as a policy would."""
-        parts = self._searcher.parts
-        return parts.forest.tree(parts.verdict.spare_tree if parts.merges else 0).root
+        space = self._searcher.space
+        if space.settings.merges_trees:
+            self._searcher.choices()  # which merges them
+        return space.trees[space.readout.spare_tree if space.settings.merges_trees else 0].root
 
     def _below(self, node: Node, depth: int, mover: int) -> list[MoveResult]:
         if depth == 0 or len(node.children) == 0:
@@ -65,10 +66,10 @@ class AnytimeSearch:
         mover = mover if node.player == CHANCE else node.player
         found = [
             MoveResult(
-                self._searcher.parts.decode(child.move),
+                child.move,
                 child.visits,
                 value_of(child, mover) if child.visits else None,
-                bool(is_settled(child.position)),
+                child.is_proven,
                 self._below(child, depth - 1, mover),
             )
             for child in node.children

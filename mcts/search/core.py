@@ -1,12 +1,9 @@
 """Monte Carlo tree search. Lanes advance in step, and one lane alone is the plain algorithm."""
 
-from typing import Any
-
-from mcts.errors import InputError
 from mcts.game import CHANCE, State
 from mcts.search.expansion import expand, may_expand, open_roots
+from mcts.search.hooks import after_backup, at_leaf, on_tree_move
 from mcts.search.lane import Lane, Search
-from mcts.search.statistics import at_leaf, finish_iteration, is_settled, on_tree_move
 from mcts.search.tree import Node
 from mcts.search.visits import arrive, credit
 
@@ -33,35 +30,33 @@ def descend(lane: Lane) -> None:
     """Selection and expansion: walk from the root to a node that has not been played out."""
     state, depth, mover = lane.search.roots[lane.number], 0, lane.tree.root.player
     node, visited = arrive(lane, lane.tree.root, state, depth, mover)
-    while not is_settled(node):
-        if len(node.children) == 0 and not (
-            may_expand(lane, state, depth, visited) and expand(lane, node, state)
-        ):
-            break
+    while not node.is_proven and (
+        len(node.children) or (may_expand(lane, node, state, visited) and expand(lane, node, state))
+    ):
         child = select(lane, node, state)
         mover = mover if node.player == CHANCE else node.player
         before, state = state, lane.search.rules.game.play(state, child.move)
         on_tree_move(lane, node.player, before, child.move, state)
         depth += 1
         node, visited = arrive(lane, child, state, depth, mover)
-    lane.search.leaves[lane.number] = state
-    lane.row.open = 1
+    lane.search.leaves[lane.number], lane.row.open = state, 1
     at_leaf(lane, node, state)
 
 
-def select(lane: Lane, node: Node, state: State) -> Any:
+def select(lane: Lane, node: Node, state: State) -> Node:
     """The child that the tree policy chooses, or that chance draws."""
-    rules, children = lane.search.rules, node.children
+    rules = lane.search.rules
     if node.player == CHANCE:
-        return children[rules.chance_rank(state, rules.game.legal_moves(state), lane.rng)]
-    child = lane.search.policy.choose(node, lane.rng)
-    if not 0 <= child.slot - children.first < children.width:
-        raise InputError("a tree policy's `choose` must return one of node.children")
-    return child
+        return node.children[rules.chance_rank(state, rules.game.legal_moves(state), lane.rng)]
+    if lane.search.widening:
+        lane.search.widening.widen(lane, node, state)
+    return lane.search.policy.choose(node, lane.rng, lane, state)
 
 
 def backpropagate(lane: Lane) -> None:
     """Credit each node on the path with the reward of the player who moved into it."""
     for depth in range(lane.row.depth + 1):
         credit(lane.node(depth), lane.row.rewards[lane.path[depth].mover])
-    finish_iteration(lane)
+    lane.row.budget -= 1
+    lane.row.iterations += 1
+    after_backup(lane)

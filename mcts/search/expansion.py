@@ -3,24 +3,27 @@
 from mcts.errors import InputError, RulesError
 from mcts.game import CHANCE, State
 from mcts.native.memory import atomic_swap
+from mcts.search.descent import Descent
+from mcts.search.hooks import on_expand
 from mcts.search.lane import Lane, Search
-from mcts.search.statistics import on_expand
 from mcts.search.tree import MAX_CHILDREN, Node
 
 _CLAIMED = -1
 
 
-def may_expand(lane: Lane, state: State, depth: int, visited: bool) -> bool:
-    """A node gets children on its second visit; in a fixed tree, on its first."""
-    search = lane.search
+def may_expand(lane: Lane, node: Node, state: State, visited: bool) -> bool:
+    """By default a node gets children on its second visit; in a fixed tree, on its first."""
+    search, depth = lane.search, lane.row.depth
     if depth > 0 and lane.row.ply + depth >= search.rules.max_plies:
         return False
-    if search.tree_depth > 0:
-        return depth < search.tree_depth
-    if lane.search.looks_ahead:
+    if 0 < search.tree_depth <= depth:
+        return False
+    if lane.search.expansion:
+        return bool(search.expansion.expands(node, Descent(lane, state)))
+    if lane.search.expands_leaves:
         rules = search.rules
-        return visited or (not rules.is_over(state) and rules.player(state) == CHANCE)
-    return visited
+        visited = visited or (not rules.is_over(state) and rules.player(state) == CHANCE)
+    return visited or search.tree_depth > 0
 
 
 def expand(lane: Lane, node: Node, state: State) -> bool:
@@ -35,7 +38,7 @@ def expand(lane: Lane, node: Node, state: State) -> bool:
     if node.tree.shape.shared:
         if not atomic_swap(node.row, "first", 0, _CLAIMED):
             return False
-    first = tree.allocate(width + tree.shape.annex)
+    first = tree.allocate(width + tree.shape.table_slots)
     if first == 0:
         node.row.first = 0
         return False
@@ -49,6 +52,8 @@ def expand(lane: Lane, node: Node, state: State) -> bool:
         tree.slots[first + rank].move = tree.slots[place].move
         tree.slots[place].move = move
     on_expand(lane, first, width, player, state)
+    if node.tree.shape.widens:
+        node.row.open = width if player == CHANCE else 0
     node.adopt(first, width, player)
     return True
 
@@ -61,21 +66,20 @@ def open_roots(search: Search, lanes: int) -> None:
         if len(root.children) > 0:
             continue
         rank, node, position = 0, root, state
+        lane.path[0].slot, lane.path[0].mover, lane.row.depth = 0, search.rules.player(state), 0
         while True:
             expand(lane, node, position)
-            if (
-                search.tree_depth < 2
-                or rank == len(root.children)
-                or root.tree.shape.transpositions
-            ):
+            moves = root.all_children
+            if search.tree_depth < 2 or rank == len(moves) or root.tree.shape.transpositions:
                 break
-            node = root.children[rank]
+            node = moves[rank]
             position = search.rules.game.play(state, node.move)
+            lane.path[1].slot, lane.path[1].mover, lane.row.depth = node.slot, root.player, 1
             rank += 1
         if len(root.children) == 0:
             raise InputError("the `memory` limit leaves no room even for the root's moves")
-        if search.looks_ahead:
+        if search.expands_leaves:
             search.leaves[number] = state
-            lane.path[0].slot, lane.row.depth, lane.row.open = 0, 0, 1
-    if search.looks_ahead:
+            lane.row.depth, lane.row.open = 0, 1
+    if search.expands_leaves:
         search.evaluator.evaluate(search, lanes)

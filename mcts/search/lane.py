@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.game import MAX_PLAYERS
+from mcts.game import MAX_PLAYERS, State
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import offset, record
 from mcts.native.rng import Rng
@@ -35,12 +35,16 @@ class Search:
     """All that one thread's search is made of."""
 
     rules: Rules
-    policy: Any
+    policy: Any  # a `Chooser`, or `AtRoot`
+    expansion: Any  # what says when a leaf gets children, or None for the second visit
+    widening: Any  # what opens a node's children bit by bit, or None
     evaluator: Any  # gives each open leaf its rewards
-    statistics: Any  # a `Chain` of optional statistics, or None
+    hooks: Any  # the statistics, by when they are called
+    guard: Any  # makes the threads of one tree take turns in it, or None
     forest: Forest
     tree_depth: int  # if above 0, the tree is this deep from the start and never deeper
-    looks_ahead: Static  # descents pass through chance nodes, even new ones
+    expands_leaves: Static  # each leaf gets its children at once, to hold an evaluator's priors
+    plan: Any  # one number: `Descent.budget`
     lanes: Any
     paths: Any
     path_capacity: int
@@ -75,3 +79,8 @@ class Lane(NamedTuple):
 
     def node(self, depth: int) -> Node:
         return Node(self.tree, int(self.path[depth].slot), 0)
+
+
+def state_at(states: Any, index: int) -> State:
+    """The kernel with which Python fetches a state from compiled code's memory."""
+    return states[index]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from mcts.search.transpositions import FIRST_BUCKETS, empty_table, rebuild
-from mcts.search.tree import UNPROVEN, Forest, Node, Tree
+from mcts.search.tree import Forest, Node, Tree
 
-_DEAD, _NODE, _ANNEX = 0, 1, 2
+_DEAD, _NODE, _TABLE = 0, 1, 2
 
 
 def clear_tree(tree: Tree) -> None:
@@ -18,7 +18,7 @@ def clear_tree(tree: Tree) -> None:
 
 def follow(forest: Forest, index: int, slot: int, move: int) -> int:
     """The position that a move leads to from a slot, or -1 if the tree does not hold it."""
-    for child in Node(forest.tree(index), slot, 0).children:
+    for child in Node(forest.tree(index), slot, 0).all_children:
         if child.move == move:
             return child.position.slot
     return -1
@@ -32,7 +32,8 @@ def keep_subtree(forest: Forest, index: int, root: int) -> None:
         return
     used = min(tree.header.used, tree.shape.capacity)
     tree.slots[0] = tree.slots[root]
-    tree.slots[0].proof = UNPROVEN  # proven again at once, along with the move that proves it
+    if forest.shape.prover:
+        forest.shape.prover.reopen(tree.root)
     kinds = _mark(tree, used)
     new_slots, count = np.zeros(used, np.int32), 0
     for slot in range(used):
@@ -59,13 +60,13 @@ def _mark(tree: Tree, used: int) -> Any:
     kinds[0] = _NODE
     while count > 0:
         count -= 1
-        children = Node(tree, waiting[count], 0).children
+        children = Node(tree, waiting[count], 0).all_children
         for child in children:
             position = child.position.slot
             if kinds[position] == _DEAD and len(child.children) > 0:
                 waiting[count] = position
                 count += 1
             kinds[child.slot] = kinds[position] = _NODE
-        for extra in range(tree.shape.annex):
-            kinds[children.first + children.width + extra] = _ANNEX
+        for extra in range(tree.shape.table_slots):
+            kinds[children.first + children.width + extra] = _TABLE
     return kinds

@@ -4,14 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile import watching
 from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
-from mcts.compile.watching import Binding
 from mcts.errors import InputError, RulesError
 from mcts.game import (
     CHANCE,
-    METHODS,
-    OPTIONAL_METHODS,
     Move,
     State,
     max_plies,
@@ -22,7 +18,6 @@ from mcts.game.adapter import Adapted
 from mcts.native.bits import digest
 from mcts.native.marks import Static, StaticInt, compiled, is_compiled
 from mcts.search.plain_games import PlainGame
-from mcts.support.origins import is_library, users_parts
 
 
 @compiled
@@ -36,6 +31,8 @@ class Rules:
     has_probability: Static
     has_key: Static
     has_bounds: Static
+    has_heuristic: Static
+    is_adapted: Static  # `game` wraps the user's
 
     def player(self, state: State) -> int:
         player = int(self.game.player(state))
@@ -106,6 +103,8 @@ def rules_of(game: Any, interpreted: bool = False, by_value: bool = False) -> tu
         has_probability=Static(hasattr(game, "probability")),
         has_key=Static(is_plain or uses_key),
         has_bounds=Static(hasattr(game, "score_bounds") and player_count(game) == 2),
+        has_heuristic=Static(hasattr(game, "heuristic")),
+        is_adapted=Static(isinstance(game, Adapted) and not is_plain),
     )
     return rules, layout
 
@@ -115,24 +114,3 @@ def move_codes(rules: Rules) -> tuple[Callable[[Move], int], Callable[[int], Mov
     if isinstance(rules.game, PlainGame):
         return rules.game.numbers.value.__getitem__, rules.game.moves.value.__getitem__
     return int, int
-
-
-_READ_ONCE = (
-    *(*METHODS, *OPTIONAL_METHODS, "players", "reward_range", "max_plies", "move_count"),
-    *("choose", "observe", "learn", "new_memory", "__call__"),
-)
-
-
-def settings_bindings(*things: Any) -> list[Binding]:
-    """Current while the user's objects in these games and agents are as a search took them."""
-    found: list[Binding] = []
-    for part in (part for thing in things for part in users_parts(thing)):
-        space = getattr(part, "__dict__", {})
-        if is_compiled(part):
-            found += watching.fields(part, getattr(part, "_fields", space))
-        spaces = [space, *(vars(base) for base in type(part).__mro__ if not is_library(base))]
-        found += [
-            (each, name, each[name]) for each in spaces for name in _READ_ONCE if name in each
-        ]
-        found += [] if is_library(type(part)) else watching.members(type(part))
-    return found

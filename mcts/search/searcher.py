@@ -5,94 +5,87 @@ import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from mcts.agents.base import Decision, Player, Turn
-from mcts.compile.kernels import announcing, bind, release_with
+from mcts.compile.kernels import bind, release_with
 from mcts.compile.layouts import BOOL, INT, converter
-from mcts.compile.watching import is_current
+from mcts.compile.watching import Binding, is_current
 from mcts.errors import RulesError
 from mcts.game import Game, Move, State
 from mcts.native.bits import word
-from mcts.search.assembly import Assembly
 from mcts.search.control import grant, start
 from mcts.search.core import iterate
-from mcts.search.leaf_team import GONE
+from mcts.search.guard import iterate_in_turn
+from mcts.search.leaves.leaf_team import GONE
 from mcts.search.pacing import run_in_slices
+from mcts.search.readout import decide
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.reuse import follow, keep_subtree
-from mcts.search.rules import settings_bindings
+from mcts.search.settings import Settings
 from mcts.search.tree import MAX_VISITS
-from mcts.search.verdict import decide
-
-if TYPE_CHECKING:
-    from mcts.agents.tree_search import MCTS
+from mcts.search.turns import Decision, Turn
+from mcts.search.workspace import Workspace
 
 _AGREE_STEPS = 20  # `agree` spends its extra budget in this many parts
 
 
-class Searcher(Player):
-    """An MCTS agent's trees and tables for `slots` games, of which `width` are searched at once.
+class Searcher:
+    """Trees and tables for `games` games, of which `width` are searched at once.
 
-    `iterations` bounds any one search, and None means no bound. `extra` is one more statistic.
+    `most` bounds the iterations of any one search, and None means no bound.
     """
 
-    searches_in_step = True
-
     def __init__(
-        self,
-        agent: "MCTS",
-        game: Game,
-        slots: int,
-        width: int,
-        iterations: int | None,
-        extra: Any = None,
+        self, settings: Settings, game: Game, games: int, width: int, most: int | None
     ) -> None:
-        from mcts.specs.loading import spec_of
-
-        super().__init__(agent, game)
-        with announcing(lambda: f"{spec_of(agent)} for {spec_of(game)}"):
-            self.parts = parts = Assembly(agent, game, slots, width, iterations, extra)
-            self._bind_kernels()
-        self._bindings = settings_bindings(agent, game)
-        self._bindings += self._iterate[0].bindings + self._decide.bindings
-        self._convert = converter(parts.layout)
-        self._threads = ThreadPoolExecutor(agent.threads - 1) if agent.threads > 1 else None
-        self._plies_seen: list[int | None] = [None] * slots
+        self.settings, self.game = settings, game
+        self.space = space = Workspace(settings, game, games, width, most)
+        self._bind_kernels()
+        self.bindings: list[Binding] = self._iterate[0].bindings + self._decide.bindings
+        self._convert = converter(space.layout)
+        self._threads = ThreadPoolExecutor(settings.threads - 1) if settings.threads > 1 else None
+        self._plies_seen: list[int | None] = [None] * games
         self._count = 0
-        self._memories = [parts.memories_of(slot) for slot in range(slots)]
-        self._choices = np.asarray(parts.verdict.choices)
-        self._summaries = np.asarray(parts.verdict.summaries)
-        self._line = np.asarray(parts.verdict.line)
-        self._extra_share = getattr(parts.verdict.final, "extra", 0) / _AGREE_STEPS
+        self._choices = np.asarray(space.readout.choices)
+        self._summaries = np.asarray(space.readout.summaries)
+        self._line = np.asarray(space.readout.line)
+        self._extra_share = getattr(space.readout.final.part, "extra", 0) / _AGREE_STEPS
+        self.plan(settings.iterations or 0)
 
     def _bind_kernels(self) -> None:
-        parts = self.parts
-        self._iterate = [bind(iterate, search, INT, INT) for search in parts.searches]
-        controls = [parts.controls(thread) for thread in range(self.agent.threads)]
-        self._start = [bind(start, each, parts.layout, *[INT] * 5, BOOL) for each in controls]
+        space = self.space
+        self._iterate = [
+            bind(iterate_in_turn if search.guard else iterate, search, INT, INT)
+            for search in space.searches
+        ]
+        controls = [space.controls(thread) for thread in range(self.settings.threads)]
+        self._start = [bind(start, each, space.layout, *[INT] * 5, BOOL) for each in controls]
         self._grant = [bind(grant, each, INT, INT, INT) for each in controls]
-        self._decide = bind(decide, parts.verdict, INT, BOOL)
-        if self.agent.reuse:
-            self._follow = bind(follow, parts.forest, INT, INT, INT)
-            self._keep = bind(keep_subtree, parts.forest, INT, INT)
-        for search in parts.searches:
-            for states in (search.roots, search.leaves, getattr(search.evaluator, "states", None)):
-                if states:
-                    release_with(self, states)
+        self._decide = bind(decide, space.readout, INT, BOOL)
+        if self.settings.reuse:
+            self._follow = bind(follow, space.forest, INT, INT, INT)
+            self._keep = bind(keep_subtree, space.forest, INT, INT)
+        for states in space.held_states:
+            release_with(self, states)
+
+    def plan(self, iterations: int) -> None:
+        """Say what budget the parts are to reckon with."""
+        for thread, search in enumerate(self.space.searches):
+            is_whole = self.settings.shares_tree
+            search.plan[0] = iterations if is_whole else self.settings.share(iterations, thread)
 
     def is_current(self) -> bool:
         """Whether the code still matches the rules and policies as they are now defined."""
-        return is_current(self._bindings)
+        return is_current(self.bindings)
 
     def new_game(self, slot: int) -> None:
         self._plies_seen[slot] = None
 
     def choose(self, turns: Sequence[Turn]) -> list[Decision]:
         decisions = []
-        groups = -(-len(turns) // self.parts.width)
+        groups = -(-len(turns) // self.space.width)
         for group in range(groups):
             started = time.perf_counter()
             self.start(turns[len(turns) * group // groups : len(turns) * (group + 1) // groups])
@@ -102,41 +95,38 @@ class Searcher(Player):
 
     def start(self, turns: Sequence[Turn]) -> None:
         """Set up a search of each turn's position."""
-        agent, parts = self.agent, self.parts
+        settings, space = self.settings, self.space
         self._count = len(turns)
         for index, (slot, state, seed, history) in enumerate(turns):
-            first_tree = (slot if agent.reuse else index) * parts.copies
+            first_tree = (slot if settings.reuse else index) * settings.trees_each
             is_new = self._carry_over(slot, first_tree, history)
             state = self._convert(state)
             for thread, begin in enumerate(self._start):
-                tree, memory = first_tree + thread % parts.copies, parts.memory_start(slot, thread)
+                tree, memory = (
+                    first_tree + thread % settings.trees_each,
+                    space.memories.start(slot, thread),
+                )
                 begin(state, index, tree, memory, len(history), seed, is_new)
-        if parts.copies < agent.threads:
-            self._advance(0)  # opens the root before the threads can race for it
+        if settings.trees_each < settings.threads:
+            self._advance_or_leave(0, 0)  # opens the root before the threads can race for it
 
     def _carry_over(self, slot: int, first_tree: int, history: Sequence[Move]) -> bool:
         """Bring a game's tables and trees up to date, and say whether the trees start afresh."""
         seen, self._plies_seen[slot] = self._plies_seen[slot], len(history)
-        for memory in self._memories[slot]:
-            if seen is None:
-                memory[:] = self.parts.fresh_memory
-            elif hasattr(self.parts.playout, "between_moves"):
-                self.parts.playout.between_moves(
-                    np.asarray(memory).reshape(self.parts.memory_shape)
-                )
-        if seen is None or not self.agent.reuse:
+        self.space.memories.carry_over(slot, is_new=seen is None)
+        if seen is None or not self.settings.reuse:
             return True
-        for tree in range(first_tree, first_tree + self.parts.copies):
+        for tree in range(first_tree, first_tree + self.settings.trees_each):
             root = 0
             for move in history[seen:]:
                 if root >= 0:
-                    root = self._follow(tree, root, self.parts.encode(move))
+                    root = self._follow(tree, root, self.space.encode(move))
             self._keep(tree, root)
         return False
 
     def spend_budget(self, started: float) -> None:
         """Search for the agent's own budget, and longer if its final-move rule asks for that."""
-        budget, seconds = self.agent.iteration_budget(), self.agent.seconds or math.inf
+        budget, seconds = self.settings.iterations, self.settings.seconds or math.inf
         self.run(budget or MAX_VISITS, started + seconds)
         share = self._extra_share
         for step in range(1, _AGREE_STEPS + 1 if share else 0):
@@ -150,34 +140,36 @@ class Searcher(Player):
 
     def run(self, iterations: int, deadline: float = math.inf, which: int = -1) -> None:
         """Add iterations to the searches whose bit is set in `which`, until the deadline."""
-        threads = 1 if self.agent.parallel == "leaf" else self.agent.threads
         for thread, give in enumerate(self._grant):
-            give(self._count, (iterations + threads - 1 - thread % threads) // threads, which)
+            give(self._count, self.settings.share(iterations, thread), which)
         advance: Any = self._advance_threads if self._threads else self._advance
-        if deadline < math.inf and self.parts.clock:
-            advance = functools.partial(self.parts.clock.run, advance, deadline)
+        if deadline < math.inf and self.space.clock:
+            advance = functools.partial(self.space.clock.run, advance, deadline)
         run_in_slices(advance, deadline)
 
     def _advance(self, steps: int, thread: int = 0) -> bool:
-        return self._iterate[thread](self._count * self.agent.batch, steps)
+        return self._iterate[thread](self._count * self.settings.batch, steps)
 
     def _advance_threads(self, steps: int) -> bool:
         assert self._threads
         others = []
         try:
-            for thread in range(1, self.agent.threads):
+            for thread in range(1, self.settings.threads):
                 others.append(self._threads.submit(self._advance_or_leave, steps, thread))
-            return any([self._advance(steps), *(other.result() for other in others)])
+            return any([self._advance_or_leave(steps, 0), *(other.result() for other in others)])
         except BaseException:
-            self.parts.posts["round"] = GONE
+            self.space.posts["round"] = GONE
             wait(others)
             raise
 
     def _advance_or_leave(self, steps: int, thread: int) -> bool:
+        """If this thread fails, the others must not wait for it."""
         try:
             return self._advance(steps, thread)
         except BaseException:
-            self.parts.posts[thread].round = GONE
+            self.space.posts[thread].round = GONE
+            if guard := self.space.guards[thread]:
+                guard.abandon()
             raise
 
     def choices(self) -> np.ndarray:
@@ -187,24 +179,24 @@ class Searcher(Player):
 
     def root_slots(self) -> np.ndarray:
         """Where each search's tree starts in the forest."""
-        trees = self.parts.searches[0].lanes["tree"][:: self.agent.batch][: self._count]
-        return np.asarray(trees) * self.parts.forest.shape.capacity
+        trees = self.space.searches[0].lanes["tree"][:: self.settings.batch][: self._count]
+        return np.asarray(trees) * self.space.forest.shape.capacity
 
     def decisions(self) -> list[Decision]:
-        decode, others = self.parts.decode, self._other_threads("iterations")
+        decode, others = self.space.decode, self._other_threads("iterations")
         return [
             Decision(decode(move), count + others) for move, count, _ in self.choices().tolist()
         ]
 
     def _other_threads(self, counter: str) -> int:
-        if self._threads is None or (self.agent.parallel == "leaf" and counter == "iterations"):
+        if self._threads is None or (self.settings.shares_leaves and counter == "iterations"):
             return 0
-        return sum(int(search.lanes[counter].sum()) for search in self.parts.searches[1:])
+        return sum(int(search.lanes[counter].sum()) for search in self.space.searches[1:])
 
     def result(self, state: State, legal_moves: Sequence[Move]) -> SearchResult:
         """All that the only search has found, with its moves in the given order."""
         width, plies, slots_used, is_full, capped = self._decide(1, True)
-        encode, decode, best = self.parts.encode, self.parts.decode, self._line.item(0)
+        encode, decode, best = self.space.encode, self.space.decode, self._line.item(0)
         found = {
             move: (visits, value if visits or proven else None, proven)
             for move, visits, value, proven in self._summaries[:width].tolist()
@@ -223,8 +215,8 @@ class Searcher(Player):
             moves,
             proven=proven and (value == 1 or all(move.proven for move in moves)),
             line=line,
-            playouts=iterations * self.agent.playouts_per_leaf(),
-            tree_bytes=slots_used * self.parts.slot_bytes,
+            playouts=iterations * self.settings.playouts_per_leaf,
+            tree_bytes=slots_used * self.space.slot_bytes,
             memory_full=is_full,
             capped_playouts=capped + self._other_threads("capped"),
             game=self.game,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcts.native.marks import outlined
-from mcts.native.memory import atomic_swap, atomic_write, record, yield_thread
+from mcts.native.memory import atomic_write, record
 from mcts.search.tree import Node, Tree
 
 BUCKET = record({"key": "i8", "slot": "i4"})  # slot 0 marks an empty bucket
@@ -13,9 +13,7 @@ FIRST_BUCKETS = 64
 def link(edge: Node, key: int) -> None:
     """Point an edge at the position with this key, which is added if it is new."""
     tree = edge.tree
-    if edge.tree.shape.shared:
-        while not atomic_swap(tree.header, "lock", 0, 1):
-            yield_thread()
+    tree.lock()
     bucket = tree.buckets[_find(tree, key)]
     slot = bucket.slot
     if slot == 0:
@@ -26,8 +24,7 @@ def link(edge: Node, key: int) -> None:
             if 2 * tree.header.positions > tree.header.buckets:
                 rebuild(tree, 2 * tree.header.buckets)
     atomic_write(edge.row, "position", slot)
-    if edge.tree.shape.shared:
-        atomic_write(tree.header, "lock", 0)
+    tree.unlock()
 
 
 def _find(tree: Tree, key: int) -> int:

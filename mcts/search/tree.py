@@ -18,10 +18,12 @@ from mcts.native.memory import (
     as_floats,
     atomic_add,
     atomic_read,
+    atomic_swap,
     atomic_write,
     clear,
     offset,
     record,
+    yield_thread,
 )
 
 MAX_CHILDREN = 2**15 - 1
@@ -34,9 +36,7 @@ SLOT_FIELDS = {
     "move": "i4",
     "width": "i2",  # the number of children; 0 until the node is expanded
     "player": "i1",  # who moves here; set when the node is expanded
-    "proof": "i1",
 }
-UNPROVEN, PROVEN, PROVEN_LOSS = 0, 1, 2
 
 HEADER = record(
     {
@@ -59,10 +59,10 @@ class Shape:
     capacity: int  # slots in each tree
     shared: Static  # several descents are under way in one tree at once
     transpositions: Static
-    solver: Static
-    blends: Static  # means are blended with minimax estimates,
-    blend: float  # which have this weight
-    annex: int  # extra slots after each node's children, for statistics that need a table
+    widens: Static  # only the first `open` children of a node are offered to policies
+    prover: Any  # the statistic that proves values, or None
+    adjusters: Any  # a `Chain` of the statistics that adjust means, or None
+    table_slots: int  # after each node's children, for a statistic that keeps a table there
     bucket_capacity: int
 
 
@@ -97,6 +97,19 @@ class Tree(NamedTuple):
             clear(self.slots, slot)
         return first
 
+    def floats_from(self, slot: int) -> Any:
+        return as_floats(offset(self.slots, slot))
+
+    def lock(self) -> None:
+        """For short steps that call no part and no rules."""
+        if self.shape.shared:
+            while not atomic_swap(self.header, "lock", 0, 1):
+                yield_thread()
+
+    def unlock(self) -> None:
+        if self.shape.shared:
+            atomic_write(self.header, "lock", 0)
+
 
 @compiled
 @dataclass(frozen=True)
@@ -125,6 +138,11 @@ class Node(NamedTuple):
         return self.tree.slots[self.slot]
 
     @property
+    def fields(self) -> Any:
+        """The numbers that parts have named in their `node_fields`, to read and to write."""
+        return self.row
+
+    @property
     def position(self) -> "Node":
         """The node that holds this one's mean and children: itself, without transpositions."""
         if self.tree.shape.transpositions:
@@ -144,14 +162,14 @@ class Node(NamedTuple):
         """The mean reward; 0 if there is none yet."""
         row = self.position.row
         mean = row.total * reciprocal(int(row.visits))
-        if self.tree.shape.blends:
-            return mean + self.tree.shape.blend * (self.row.estimate - mean)
+        if self.tree.shape.adjusters:
+            return self.tree.shape.adjusters.adjust_mean(self, mean)
         return mean
 
     @property
     def successes(self) -> float:
         """The sum of the rewards."""
-        if self.tree.shape.transpositions or self.tree.shape.blends or self.tree.shape.shared:
+        if self.tree.shape.transpositions or self.tree.shape.adjusters or self.tree.shape.shared:
             mean = self.mean
             return (mean if mean < 1 else 1.0) * self.visits
         return self.row.total
@@ -182,11 +200,24 @@ class Node(NamedTuple):
         return self.slot == 0
 
     @property
+    def is_proven(self) -> bool:
+        """Whether the solver knows the node's exact value, so that a descent ends here."""
+        if self.tree.shape.prover:
+            return self.tree.shape.prover.is_proven(self)
+        return False
+
+    @property
     def is_lost(self) -> bool:
         """Whether the solver has proven that the move into this node loses."""
-        if self.tree.shape.solver:
-            return self.position.row.proof == PROVEN_LOSS
+        if self.tree.shape.prover:
+            return self.tree.shape.prover.is_lost(self)
         return False
+
+    def outcome(self, player: int) -> float:
+        """A seat's exact reward, if the node is proven."""
+        if self.tree.shape.prover:
+            return self.tree.shape.prover.outcome(self, player)
+        return 0.0
 
     @property
     def player(self) -> int:
@@ -195,11 +226,23 @@ class Node(NamedTuple):
 
     @property
     def children(self) -> "Children":
+        """Those that a policy may choose among."""
         row = self.position.row
+        if self.tree.shape.widens:
+            width = atomic_read(row, "width") and (atomic_read(row, "open") or 1)
+            return Children(self.tree, int(row.first), width)
         if self.tree.shape.shared:
             width = atomic_read(row, "width")
             return Children(self.tree, int(row.first), width)
         return Children(self.tree, int(row.first), int(row.width))
+
+    @property
+    def all_children(self) -> "Children":
+        """With those that widening has not opened yet."""
+        if self.tree.shape.widens:
+            width = atomic_read(self.position.row, "width")
+            return Children(self.tree, int(self.position.row.first), width)
+        return self.children
 
     @property
     def has_choice(self) -> bool:
@@ -207,9 +250,9 @@ class Node(NamedTuple):
         return len(self.children) > 0 and self.player != CHANCE
 
     @property
-    def annex(self) -> Any:
-        children = self.children
-        return as_floats(offset(self.tree.slots, children.first + children.width))
+    def table(self) -> Any:
+        children = self.all_children
+        return self.tree.floats_from(children.first + children.width)
 
     def with_note(self, note: int) -> "Node":
         """This node, carrying an integer that the policy will see when it chooses from it."""

@@ -26,6 +26,12 @@ from mcts.support.origins import as_written, is_built_in
 
 # Settings that are themselves parts, and take their own settings after a dot.
 _PARTS = {"policy": POLICY, "playout": PLAYOUT, "final": FINAL}
+_PLAIN = (str, int, float, type(None))
+
+
+def _part_kinds(cls: Any) -> dict[str, str]:
+    is_player = any(hasattr(cls, name) for name in ("choose", "choose_at_root", "search"))
+    return _PARTS | getattr(cls, "part_kinds", {}) if is_player else {}
 
 
 def load_game(game: Any) -> Game:
@@ -48,20 +54,11 @@ def load_game(game: Any) -> Game:
     return game
 
 
-def load_part(kind: str, part: Any) -> Any:
-    """A tree policy, playout policy or final-move rule, from a spec or an object."""
-    part = load(kind, part)
-    if not callable(getattr(part, "choose", None)):
-        raise InputError(f"{type(part).__name__} is not a {kind}: it has no `choose` method")
-    require_signatures(part, kind)
-    return part
-
-
 def rebuilt(thing: Any, changes: Mapping[str, Any]) -> Any:
     cls, name = type(thing), registry.name_of(type(thing))
     kept = {key: getattr(thing, key) for key in parameters(cls) if hasattr(thing, key)}
     texts = {key: write_value(value) for key, value in changes.items()}
-    for part in _PARTS.keys() & kept.keys() - texts.keys():
+    for part in _part_kinds(cls).keys() & kept.keys() - texts.keys():
         inner = [key for key in texts if key.startswith(f"{part}.") and kept[part] is not None]
         if inner:
             kept[part] = rebuilt(
@@ -108,7 +105,7 @@ def _changed_settings(thing: Any) -> dict[str, str]:
     for key, parameter in parameters(type(thing)).items():
         default = parameter.default
         value = getattr(thing, key, getattr(thing, "_spec_settings", {}).get(key, default))
-        if key in _PARTS and hasattr(value, "choose"):
+        if key in _part_kinds(type(thing)) and not isinstance(value, _PLAIN):
             name = registry.name_of(type(value))
             if name != default and type(value) is not type(default):
                 changed[key] = name
@@ -163,11 +160,11 @@ def arguments_for(
         parameter = known[key]
         prefix = f"{key}."
         inner = {k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)}
-        if key in _PARTS and (hasattr(cls, "choose") or hasattr(cls, "search")):
+        if kind := _part_kinds(cls).get(key):
             part = settings.get(key, parameter.default)
             if not isinstance(part, str):
                 raise InputError(f"name the {key} before its settings, as in {key}=...")
-            arguments[parameter.name] = build(find(part, _PARTS[key]), part, inner)
+            arguments[parameter.name] = build(find(part, kind), part, inner)
         elif inner:
             raise InputError(f"{key} has no settings of its own, so {prefix}... means nothing")
         elif key == "evaluator":

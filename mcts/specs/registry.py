@@ -9,6 +9,7 @@ from typing import Any
 from mcts.errors import InputError
 
 GAME, AGENT, POLICY, PLAYOUT, FINAL = "game", "agent", "tree policy", "playout policy", "final rule"
+EXPANSION, BACKUP, STATISTIC = "expansion", "back-up", "statistic"
 
 _ENTRY_POINT_GROUPS = {
     GAME: "mcts.games",
@@ -16,6 +17,9 @@ _ENTRY_POINT_GROUPS = {
     POLICY: "mcts.policies",
     PLAYOUT: "mcts.playouts",
     FINAL: "mcts.finals",
+    EXPANSION: "mcts.expansions",
+    BACKUP: "mcts.backups",
+    STATISTIC: "mcts.statistics",
 }
 
 # The first name of a class is its canonical one.
@@ -40,8 +44,21 @@ _BUILT_IN = {
         "grave": "GRAVE",
         "puct": "PUCT",
         "time-division": "TimeDivision",
+        "progressive-bias": "ProgressiveBias",
+        "sequential-halving": "SequentialHalving",
     },
-    PLAYOUT: {"random": "RandomPlayout", "mast": "MAST", "past": "PAST", "past-pairs": "PASTPairs"},
+    PLAYOUT: {
+        "random": "RandomPlayout",
+        "mast": "MAST",
+        "past": "PAST",
+        "past-pairs": "PASTPairs",
+        "nst": "NST",
+        "lgr": "LastGoodReply",
+        "decisive": "Decisive",
+    },
+    EXPANSION: {"full": "FullExpansion", "widening": "ProgressiveWidening"},
+    BACKUP: {"mean": "MeanBackup", "max": "MaxBackup", "power": "PowerMeanBackup"},
+    STATISTIC: {},
     FINAL: {"mean": "BestMean", "visits": "MostVisits", "agree": "Agree", "maximin": "BestMaximin"},
     AGENT: {
         "random": "RandomAgent",

@@ -67,10 +67,13 @@ def users_parts(thing: object) -> list[object]:
     """The objects and functions in a game or agent that do not come with this package."""
     if not is_built_in(thing):
         return [as_written(thing)]
-    values = [
-        value for name, value in getattr(thing, "__dict__", {}).items() if not name.startswith("_")
+    parts = [
+        value
+        for name, value in getattr(thing, "__dict__", {}).items()
+        if not name.startswith("_") and value is not None
+        if name in getattr(thing, "part_kinds", ())
+        or any(hasattr(value, method) for method in ("__call__", "choose", "search"))
     ]
-    parts = [v for v in values if callable(v) or hasattr(v, "choose") or hasattr(v, "search")]
     return [found for part in parts for found in users_parts(part)]
 
 

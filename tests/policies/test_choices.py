@@ -7,8 +7,8 @@ import pytest
 
 import mcts
 from games import Kalah
-from mcts.agents.base import Turn
-from mcts.policies.tally import COUNT, MEAN
+from mcts.policies.playout.averages import COUNT, MEAN
+from mcts.search.turns import Turn
 from mcts.specs import registry
 from tests.toys import minimax
 
@@ -80,7 +80,7 @@ def scripted(policy, games):
             policy.observe(game, game.player(before), before, move, state, memory)
         assert game.legal_moves(state) == []
         policy.learn([game.reward(state, 0), game.reward(state, 1)], memory)
-    return game, policy, memory, policy.tally.entries(memory)[:, :, [COUNT, MEAN]]
+    return game, policy, memory, policy.averages.entries(memory)[:, :, [COUNT, MEAN]]
 
 
 # In WON, player 0 sows into the store, then captures, and wins 3-1. In LOST, player 1 sows into
@@ -125,7 +125,7 @@ def test_past_pairs_uses_a_pair_only_after_ten_visits():
 )
 def test_mast_chooses_by_its_means(policy, share):
     game, policy, memory, _ = scripted(policy, [])
-    policy.tally.note(memory, 0, 0)
+    policy.averages.note(memory, 0, 0)
     policy.learn([0.5, 0.5], memory)
     rng, start = mcts.Rng.from_seed(1), game.initial_state()
     chosen = [policy.choose(game, start, [0, 1], memory, rng) for _ in range(3000)]
@@ -140,5 +140,5 @@ def test_tables_decay_between_moves_and_end_with_the_game():
         if is_new:
             player.new_game(0)
         player.choose([Turn(0, game.initial_state(), 1)])
-        counts.append(player.parts.memories_of(0)[0][COUNT])
+        counts.append(player.searcher.space.memories.of_game[0][0][COUNT])
     assert counts == [100, 150, 100]

@@ -10,7 +10,7 @@ from mcts.compile.layouts import FLOAT, INT, layout_of
 from mcts.native.maths import divergence, lower_bound, upper_bound
 from mcts.native.memory import zeros
 from mcts.native.rng import STREAM, Rng
-from mcts.policies.beta_tails import beta_above, gibbs_winner, upset_winner
+from mcts.policies.selection.beta_tails import beta_above, gibbs_winner, upset_winner
 from mcts.policies.stopping import evidence
 
 ARRAY = layout_of(np.zeros(1))

@@ -3,7 +3,7 @@ import pytest
 
 import mcts
 from games import Kalah
-from mcts.agents.base import Turn
+from mcts.search.turns import Turn
 from scripts.option_matrix import contradictions
 from tests.toys import Explicit, Nim
 
@@ -64,12 +64,12 @@ def test_transpositions_share_positions():
 
 def test_reuse_keeps_the_subtree_and_frees_the_rest():
     player = mcts.load_agent("uct:reuse=true,iterations=5000").player(KALAH)
-    root, state, history, sizes = player.parts.forest.tree(0).root, START, [], []
+    root, state, history, sizes = player.searcher.space.trees[0].root, START, [], []
     kept = 0
     while KALAH.legal_moves(state):
         (decision,) = player.choose([Turn(0, state, len(history), history)])
         assert root.visits == kept + 5000
-        sizes.append(player.result(state, KALAH.legal_moves(state)).tree_bytes)
+        sizes.append(player.searcher.result(state, KALAH.legal_moves(state)).tree_bytes)
         child = next(child for child in root.children if child.move == decision.move)
         kept = child.visits * (len(child.children) > 0)
         history.append(decision.move)

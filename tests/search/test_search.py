@@ -9,7 +9,7 @@ import pytest
 
 import mcts
 from games import Kalah
-from mcts.agents.base import Turn
+from mcts.search.turns import Turn
 from tests.toys import Explicit, Nim, Treadmill, minimax, plain
 
 KALAH = Kalah()

@@ -13,7 +13,7 @@ from mcts.native.bits import select
 from mcts.native.marks import Static, compiled, vectorised
 from mcts.native.memory import LANES, record, vector_words, zeros
 from mcts.native.rng import STREAM, LaneRng, Rng
-from mcts.search.playouts import Playouts
+from mcts.search.leaves.playouts import Playouts
 from mcts.support.origins import is_built_in
 
 _MOVE, _SLIP = record({"chosen": "i8"}), record({"site": "i8"})

@@ -8,6 +8,7 @@ from mcts.game import CHANCE, State, capped_reward
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import offset, record
 from mcts.native.rng import Rng
+from mcts.search.descent import Descent
 from mcts.search.lane import Lane, Search
 
 # One playout, and the plies that it may still make.
@@ -21,8 +22,9 @@ class Playouts:
     per_leaf: int
     cutoff: int  # plies after which the heuristic takes over
     cuts: Static
-    watches: Static  # something needs to know who makes each move
+    tracks_movers: Static  # something needs to know who makes each move
     checks_moves: Static
+    guards_moves: Static  # a part that hears of them may write to a tree that threads share
     jobs: Any
     states: Any
     vectors: Any  # `VectorLanes`, or None
@@ -83,7 +85,7 @@ class Playouts:
 
     def _play_one(self, lane: Lane, state: State, moves: Any, memory: Any, rng: Rng) -> State:
         rules, game = lane.search.rules, lane.search.rules.game
-        if not self.watches:
+        if not self.tracks_movers:
             return game.play(state, self.policy.choose(game, state, moves, memory, rng))
         player = rules.player(state)
         if player == CHANCE:
@@ -93,8 +95,12 @@ class Playouts:
             if move not in moves:
                 raise InputError("the playout policy chose a move that is not legal")
         after = game.play(state, move)
-        if lane.search.statistics:
-            lane.search.statistics.on_move(lane, player, state, move, after)
+        if lane.search.hooks.on_move:
+            if self.guards_moves:
+                lane.search.guard.enter()
+            lane.search.hooks.on_move.on_move(player, move, after, Descent(lane, state))
+            if self.guards_moves:
+                lane.search.guard.leave()
         return after
 
     def _score(self, lane: Lane, state: State, is_over: bool) -> None:
@@ -128,14 +134,13 @@ class Observer:
     memories: Any
     rewards: Any
 
-    def fields(self) -> dict[str, Any]:
-        return {}
-
-    def on_move(self, lane: Lane, player: int, state: State, move: int, after: State) -> None:
+    def on_move(self, player: int, move: int, after: State, descent: Descent) -> None:
+        lane = descent.lane
         memory = offset(self.memories, lane.row.memory)
-        self.policy.observe(lane.search.rules.game, player, state, move, after, memory)
+        self.policy.observe(lane.search.rules.game, player, descent.state, move, after, memory)
 
-    def at_leaf(self, lane: Lane, node: Any, state: State) -> None:
+    def at_leaf(self, node: Any, descent: Descent) -> None:
+        lane = descent.lane
         if not lane.row.open:  # the leaf is proven, so no playout will bring the result
             for player in range(lane.search.rules.players):
                 self.rewards[player] = lane.row.rewards[player]

@@ -10,10 +10,10 @@ from mcts.native.bits import select
 from mcts.native.marks import compiled
 from mcts.native.maths import transport_cost
 from mcts.native.rng import Rng
-from mcts.policies.beta_tails import gibbs_winner, upset_winner
 from mcts.policies.choosing import highest
-from mcts.policies.simple import TIE_BREAK
-from mcts.policies.thompson import BetaPosterior
+from mcts.policies.selection.beta_tails import gibbs_winner, upset_winner
+from mcts.policies.selection.simple import TIE_BREAK
+from mcts.policies.selection.thompson import BetaPosterior
 from mcts.search.tree import Node
 
 _REDRAWS = 4

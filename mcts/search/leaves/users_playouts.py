@@ -7,7 +7,6 @@ from mcts.game import Game, State, player_count
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import as_array
 from mcts.native.rng import Rng
-from mcts.policies.playouts import LearningPlayout
 from mcts.support.origins import as_written
 
 
@@ -22,7 +21,7 @@ class UsersPlayout:
     @staticmethod
     def of(policy: Any, game: Game, memory_shape: tuple[int, ...]) -> "UsersPlayout":
         # Our own tables are by seat, in a subclass too.
-        unwraps = as_written(game) is not game and not isinstance(policy, LearningPlayout)
+        unwraps = as_written(game) is not game and not hasattr(policy, "counts_by_seat")
         return UsersPlayout(policy, memory_shape, player_count(game), Static(unwraps))
 
     def _game(self, game: Any) -> Any:

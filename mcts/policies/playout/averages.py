@@ -4,33 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts.errors import InputError
-from mcts.game import Game
 from mcts.native.marks import compiled
 from mcts.native.maths import quick_exp
-
-DEFAULT_MOVE_COUNT = 4096
 
 # An entry's numbers. `WEIGHT` is exp((mean - 1) / temperature), kept ready for choosing.
 COUNT, MEAN, WEIGHT, PENDING, _STRIDE = 0, 1, 2, 3, 4
 
 
-def move_count(game: Game) -> int:
-    return getattr(game, "move_count", DEFAULT_MOVE_COUNT)
-
-
-def numbered(move: int, count: int) -> int:
-    """A move as an index into a table of `count` moves."""
-    if not 0 <= move < count:
-        raise InputError(
-            "this policy keeps a table of moves, so the game's `move_count` (default 4,096) must "
-            "exceed every move of a compiled game, or the number of different moves of a plain one"
-        )
-    return move
-
-
 @compiled
-class Tally(NamedTuple):
+class Averages(NamedTuple):
     """Lays out a playout policy's memory: the entries, then a list of those noted lately."""
 
     features: int

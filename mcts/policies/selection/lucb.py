@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from mcts.errors import require_number, unknown
 from mcts.native.marks import compiled, derived
 from mcts.native.maths import larger, lower_bound, upper_bound
 from mcts.native.rng import Rng
 from mcts.policies.choosing import as_seen_by
-from mcts.search.lane import Lane
+from mcts.search.descent import Descent
+from mcts.search.fields import Field
 from mcts.search.tree import Node
 
 THRESHOLDS = ("proven", "paper")
+BACKED_UP_FIELDS = dict.fromkeys(("backed_mean", "backed_low", "backed_high"), Field())
 
 
 @compiled
@@ -118,13 +120,12 @@ class BackedUpBounds:
 
     threshold: Threshold
 
-    def fields(self) -> dict[str, Any]:
-        return {"backed_mean": "f8", "backed_low": "f8", "backed_high": "f8"}
+    node_fields: ClassVar = BACKED_UP_FIELDS
 
-    def after_backup(self, lane: Lane) -> None:
+    def after_backup(self, descent: Descent) -> None:
         threshold = -1.0
-        for depth in range(lane.row.depth, 1, -1):
-            node = lane.node(depth)
+        for depth in range(descent.depth, 1, -1):
+            node = descent.node(depth)
             if not node.has_choice:
                 continue
             if threshold < 0:
@@ -136,7 +137,7 @@ class BackedUpBounds:
                     larger(low, lowest(child, threshold)),
                     larger(high, utmost(child, threshold)),
                 )
-            if node.player != lane.path[depth].mover:
+            if node.player != descent.mover(depth):
                 mean, low, high = 1 - mean, 1 - high, 1 - low
             node.row.backed_mean, node.row.backed_low = mean, low
             node.row.backed_high = larger(high, 1e-300)  # 0 would mean "not backed up yet"

@@ -15,7 +15,7 @@ from mcts.game.moves import move_key
 from mcts.native.marks import compiled
 from mcts.native.python_calls import Held, call_for_int
 from mcts.search.expansion import expand
-from mcts.search.lane import Lane, Search
+from mcts.search.lane import Lane, Search, state_at
 from mcts.support.origins import as_written
 
 
@@ -48,10 +48,6 @@ def _settle_or_expand(lane: Lane) -> None:
         expand(lane, lane.node(depth).position, state)
 
 
-def _state_at(states: Any, index: int) -> State:
-    return states[index]
-
-
 class BatchCaller:
     """Passes the open leaves to the user's evaluator, and stores its answers."""
 
@@ -61,7 +57,7 @@ class BatchCaller:
     def attach(self, search: Search) -> None:
         self.lanes, self.paths, self.forest = search.lanes, search.paths, search.forest
         self.path_capacity = search.path_capacity
-        self.leaf = bind(_state_at, search.leaves, INT)
+        self.leaf = bind(state_at, search.leaves, INT)
 
     def __call__(self, lanes: int) -> int:
         waiting = np.flatnonzero(self.lanes["open"][:lanes])
@@ -101,7 +97,7 @@ class BatchCaller:
         lane = self.lanes[number]
         tree = self.forest.tree(int(lane.tree))
         slot = int(self.paths[number * self.path_capacity + lane.depth].slot)
-        children = tree.root._replace(slot=slot).children
+        children = tree.root._replace(slot=slot).all_children
         rows = tree.slots[children.first : children.first + children.width]
         moves = [self.decode(move) for move in rows["move"].tolist()]
         if not moves:

@@ -1,13 +1,12 @@
-"""Playout policies: how moves are chosen below the tree."""
+"""Playout policies that learn the mean result of moves or predicates: MAST and PAST."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from mcts.errors import InputError, require_number
-from mcts.game import Game, State, player_count
+from mcts.game import Game, State, move_count, numbered, player_count
 from mcts.native.bits import (
     bits_of_float,
     float_from_bits,
@@ -16,21 +15,12 @@ from mcts.native.bits import (
     shift_right,
     wrapping_multiply,
 )
-from mcts.native.marks import Static, StaticInt, compiled, derived
+from mcts.native.marks import Static, StaticInt, compiled, derived, with_derived
 from mcts.native.maths import larger, reciprocal
 from mcts.native.memory import offset
 from mcts.native.move_sets import bit_moves
 from mcts.native.rng import Rng
-from mcts.policies.tally import COUNT, MEAN, PENDING, WEIGHT, Tally, move_count, numbered
-
-
-@compiled
-@dataclass(frozen=True)
-class RandomPlayout:
-    """Every legal move is equally likely."""
-
-    def choose(self, game: Game, state: State, moves: Any, memory: Any, rng: Rng) -> int:
-        return rng.choice(moves)
+from mcts.policies.playout.averages import COUNT, MEAN, PENDING, WEIGHT, Averages
 
 
 @dataclass(frozen=True)
@@ -47,9 +37,10 @@ class LearningPlayout:
     _epsilon: float = derived()
     _is_greedy: Static = derived()
     _moves: int = derived()
-    tally: Any = derived()
+    averages: Any = derived()
 
     python_only = ("epsilon",)
+    counts_by_seat = True
 
     def __post_init__(self) -> None:
         require_number("temperature", self.temperature, 0.002)
@@ -64,29 +55,28 @@ class LearningPlayout:
         raise NotImplementedError
 
     def prepare(self, game: Game) -> Self:
-        prepared = copy.copy(self)
-        vars(prepared).update(
-            tally=Tally(
+        return with_derived(
+            self,
+            averages=Averages(
                 self.feature_count(game), StaticInt(player_count(game)), 1 / self.temperature
             ),
             _moves=move_count(game),
             _epsilon=float(self.epsilon or 0),
             _is_greedy=Static(self.epsilon is not None),
         )
-        return prepared
 
     def new_memory(self) -> np.ndarray:
-        return self.tally.new_memory()
+        return self.averages.new_memory()
 
     def between_moves(self, memory: np.ndarray) -> None:
         """Let old results count for less; with a decay of 0, forget them."""
         if self.decay == 0:
             memory[:] = self.new_memory()
         elif self.decay < 1:
-            self.tally.entries(memory)[:, :, COUNT] *= self.decay
+            self.averages.entries(memory)[:, :, COUNT] *= self.decay
 
     def learn(self, rewards: Any, memory: Any) -> None:
-        self.tally.learn(memory, rewards)
+        self.averages.learn(memory, rewards)
 
     def choose(self, game: Any, state: State, moves: Any, memory: Any, rng: Rng) -> int:
         if self._is_greedy:
@@ -115,12 +105,12 @@ class MAST(LearningPlayout):
         return move_count(game)
 
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
-        return memory[self.tally.entry(numbered(move, self._moves), player) + WEIGHT]
+        return memory[self.averages.entry(numbered(move, self._moves), player) + WEIGHT]
 
     def observe(
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
-        self.tally.note(memory, numbered(move, self._moves), player)
+        self.averages.note(memory, numbered(move, self._moves), player)
 
 
 def _predicate_count(game: Any, policy: str) -> int:
@@ -152,44 +142,44 @@ class PAST(LearningPlayout):
         return _predicate_count(game, "past")
 
     def new_memory(self) -> np.ndarray:
-        return self.tally.new_memory(spare=1 + 3 * _REMEMBERED)
+        return self.averages.new_memory(spare=1 + 3 * _REMEMBERED)
 
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
         true = game.predicates(game.play(state, move))
         # A playout meets the same few sets of predicates again and again. The keys are kept as
         # bits, because integers are compared sooner.
-        key, version = true * 4 + player + 1, memory[self.tally.spare_start]
+        key, version = true * 4 + player + 1, memory[self.averages.spare_start]
         bucket = shift_right(wrapping_multiply(key, 0x2545F4914F6CDD1D), 54)
-        kept = offset(memory, self.tally.spare_start + 1 + 3 * bucket)
+        kept = offset(memory, self.averages.spare_start + 1 + 3 * bucket)
         if bits_of_float(kept[0]) ^ key | bits_of_float(kept[1]) ^ bits_of_float(version):
             kept[0], kept[1] = float_from_bits(key), version
-            kept[2] = self.tally.weight(
-                self.value(_named(true, self.tally.features), player, memory)
+            kept[2] = self.averages.weight(
+                self.value(_named(true, self.averages.features), player, memory)
             )
         return kept[2]
 
     def value(self, true: int, player: int, memory: Any) -> float:
         total = 0.0
         for predicate in bit_moves(true):
-            total += memory[self.tally.entry(predicate, player) + MEAN]
+            total += memory[self.averages.entry(predicate, player) + MEAN]
         return total * reciprocal(popcount(true)) if true else 0.5
 
     def observe(
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
         # Every player's entry will count the state, so the first one's keeps the number for all.
-        for predicate in bit_moves(_named(game.predicates(after), self.tally.features)):
-            memory[self.tally.entry(predicate, 0) + PENDING] += 1
+        for predicate in bit_moves(_named(game.predicates(after), self.averages.features)):
+            memory[self.averages.entry(predicate, 0) + PENDING] += 1
 
     def learn(self, rewards: Any, memory: Any) -> None:
-        for predicate in range(self.tally.features):
-            pending = self.tally.entry(predicate, 0) + PENDING
+        for predicate in range(self.averages.features):
+            pending = self.averages.entry(predicate, 0) + PENDING
             if memory[pending] > 0:
-                for player in range(self.tally.players):
-                    entry = self.tally.entry(predicate, player)
-                    self.tally.add(memory, entry, memory[pending], rewards[player])
+                for player in range(self.averages.players):
+                    entry = self.averages.entry(predicate, player)
+                    self.averages.add(memory, entry, memory[pending], rewards[player])
                 memory[pending] = 0.0
-        memory[self.tally.spare_start] += 1
+        memory[self.averages.spare_start] += 1
 
 
 @compiled
@@ -207,9 +197,7 @@ class PASTPairs(LearningPlayout):
         return (_predicate_count(game, "past-pairs") + 1) * move_count(game)
 
     def prepare(self, game: Game) -> Self:
-        prepared = super().prepare(game)
-        vars(prepared).update(_predicates=_predicate_count(game, "past-pairs"))
-        return prepared
+        return with_derived(super().prepare(game), _predicates=_predicate_count(game, "past-pairs"))
 
     def feature(self, predicate: int, move: int) -> int:
         """Predicate -1 stands for MAST's entry."""
@@ -218,14 +206,14 @@ class PASTPairs(LearningPlayout):
     def weight(self, game: Any, player: int, state: State, move: int, memory: Any) -> float:
         best = -1.0
         for predicate in bit_moves(_named(game.predicates(state), self._predicates)):
-            entry = self.tally.entry(self.feature(predicate, move), player)
+            entry = self.averages.entry(self.feature(predicate, move), player)
             best = larger(best, memory[entry + WEIGHT] - 2 * (memory[entry + COUNT] <= 10))
-        fallback = memory[self.tally.entry(self.feature(-1, move), player) + WEIGHT]
+        fallback = memory[self.averages.entry(self.feature(-1, move), player) + WEIGHT]
         return select(best >= 0, best, fallback)
 
     def observe(
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
-        self.tally.note(memory, self.feature(-1, move), player)
+        self.averages.note(memory, self.feature(-1, move), player)
         for predicate in bit_moves(_named(game.predicates(state), self._predicates)):
-            self.tally.note(memory, self.feature(predicate, move), player)
+            self.averages.note(memory, self.feature(predicate, move), player)

@@ -1,14 +1,15 @@
 """Tree policies that follow an upper confidence bound."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.errors import require_int, require_number
 from mcts.game import Game, player_count
-from mcts.native.marks import compiled, derived
+from mcts.native.marks import compiled, derived, with_derived
 from mcts.native.maths import inverse_sqrt, smaller, sqrt_log, upper_bound
 from mcts.policies.choosing import highest
+from mcts.policies.selection.first_play_urgency import FirstPlayUrgency
 from mcts.search.amaf import amaf
 from mcts.search.tree import Node
 
@@ -21,14 +22,24 @@ class UCT:
     """Untried children first, then the largest mean + c sqrt(ln N / n)."""
 
     c: float = math.sqrt(2)
+    fpu: float | None = field(default=None, kw_only=True)  # the score of an untried child
 
+    python_only = ("fpu",)
     final = "visits"
 
     def __post_init__(self) -> None:
         require_number("c", self.c, 0)
+        if self.fpu is not None:
+            require_number("fpu", self.fpu, 0)
+
+    def prepare(self, game: Game) -> Any:
+        return self if self.fpu is None else FirstPlayUrgency(self, self.fpu)
 
     def choose(self, node: Node, rng: Any) -> Node:
-        return highest(self, node, self.c * sqrt_log(node.visits) + _ABOVE_ZERO)
+        return highest(self, node, self.exploration(node))
+
+    def exploration(self, node: Node) -> float:
+        return self.c * sqrt_log(node.visits) + _ABOVE_ZERO
 
     def score(self, child: Node, width: float) -> float:
         return child.mean + width * inverse_sqrt(child.visits)
@@ -111,9 +122,7 @@ class GRAVE:
         require_number("c", self.c, 0)
 
     def prepare(self, game: Game) -> "GRAVE":
-        prepared = GRAVE(self.ref, self.bias, self.c)
-        object.__setattr__(prepared, "_players", player_count(game))
-        return prepared
+        return with_derived(self, _players=player_count(game))
 
     def choose(self, node: Node, rng: Any) -> Node:
         ancestor = Node(node.tree, node.slot if node.visits > self.ref else node.note, 0)
@@ -122,7 +131,7 @@ class GRAVE:
 
     def score(self, child: Node, given: tuple[Node, int, float]) -> float:
         ancestor, player, width = given
-        m, total = amaf(ancestor, child.move, player, self._players)
+        m, total = amaf(ancestor, child.row.move, player, self._players)
         n = child.visits
         if m == 0:
             return child.mean + width * inverse_sqrt(n) if n else math.inf

@@ -1,17 +1,17 @@
 """Time division (Li 2017, Algorithm 5)."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from mcts.errors import InputError, require_int
 from mcts.game import Game
 from mcts.native.marks import Static, compiled, derived, is_compiled
 from mcts.native.rng import Rng
 from mcts.policies.choosing import as_seen_by, highest
-from mcts.policies.final_moves import BestMaximin, BestMean
+from mcts.policies.final import BestMaximin, BestMean
+from mcts.search.fields import Field
+from mcts.search.parts import is_root_policy, is_statistic, load_policy, takes_descent
 from mcts.search.tree import Node
-from mcts.specs.loading import load_part
-from mcts.specs.registry import POLICY
 
 
 @compiled
@@ -19,8 +19,7 @@ from mcts.specs.registry import POLICY
 class Finalists:
     """Where the root keeps its finalists: a spare node, with a child for each first move."""
 
-    def fields(self) -> dict[str, Any]:
-        return {"finalists": "i4"}
+    node_fields: ClassVar = {"finalists": Field(dtype="i4")}
 
 
 @compiled
@@ -34,7 +33,7 @@ class BestFinalist(BestMaximin):
         best, top = 0, -1.0
         finalists = Node(node.tree, node.row.finalists, 0).children
         for rank in range(len(finalists)):
-            move, reply = node.children[rank], finalists[rank].move
+            move, reply = node.children[rank], finalists[rank].row.move
             value = move.posterior_mean
             if reply:
                 value = as_seen_by(
@@ -63,10 +62,14 @@ class TimeDivision:
 
     def __post_init__(self) -> None:
         require_int("child", self.child, 0, 10**9)
-        sampler = load_part(POLICY, self.policy)
+        sampler = load_policy(self.policy)
         needs = getattr(sampler, "needs", ())
         if not is_compiled(sampler) or "amaf" in needs or isinstance(sampler, TimeDivision):
             raise InputError("time-division needs a compiled sampler other than grave or itself")
+        if is_root_policy(sampler) or is_statistic(sampler) or takes_descent(sampler):
+            raise InputError(
+                "time-division's sampler sees only copies of nodes: it can have no hooks or descent"
+            )
         vars(self).update(
             policy=sampler, _by_mean=BestMean(), _has_squares=Static("squares" in needs)
         )
@@ -85,6 +88,13 @@ class TimeDivision:
                 "time-division is one fixed plan: it takes no reuse, transpositions, solver, "
                 "threads or batch"
             )
+        others = (agent.expansion, agent.backup, agent.statistic)
+        if agent.minimax or any(
+            hasattr(p, m) for p in others for m in ("width", "value", "adjust_mean")
+        ):
+            raise InputError(
+                "time-division compares plain means: it takes no minimax, backup or widening"
+            )
 
     def check_budget(self, moves: int, budget: int) -> None:
         if moves * self.child > budget:
@@ -102,7 +112,7 @@ class TimeDivision:
         chosen = self.policy.choose(among, rng)
         if among.slot == node.slot:
             return chosen.with_note(0)
-        return node.children[chosen.slot - among.children.first].with_note(chosen.move)
+        return node.children[chosen.slot - among.children.first].with_note(chosen.row.move)
 
     def _finalists(self, root: Node, rng: Rng) -> Node:
         """A node whose children have the statistics of each move's worst reply, as its `move`."""
@@ -117,7 +127,7 @@ class TimeDivision:
         finalists.row.visits = 0
         for rank in range(len(moves)):
             move, finalist = moves[rank], finalists.children[rank]
-            reply = finalist.move
+            reply = finalist.row.move
             if is_new and move.has_choice:
                 reply = self._by_mean.choose(move, rng).slot
             root.tree.slots[finalist.slot] = root.tree.slots[reply or move.slot]

@@ -1,0 +1,74 @@
+"""Refuses the settings of an MCTS agent that cannot work together, or on a given game."""
+
+from typing import Any
+
+from mcts.errors import InputError
+from mcts.game import Game, player_count
+from mcts.native.marks import is_compiled
+from mcts.native.memory import LANES
+from mcts.search.parts import is_root_policy, runs_natively, with_needs
+from mcts.search.settings import Settings
+from mcts.support.origins import is_built_in
+
+
+def check_combination(agent: Any) -> None:
+    root_policy, policy = agent.policies()
+    is_team = agent.parallel == "leaf" and agent.threads > 1
+    has_many_playouts = agent.playouts_per_thread() > 1 or is_team
+    if agent.batch * agent.playouts_per_thread() > LANES:
+        raise InputError(f"batch times playouts must be at most {LANES}")
+    if agent.parallel == "leaf" and agent.batch > 1:
+        raise InputError("parallel=leaf plays out one leaf at a time, so batch must be 1")
+    if has_many_playouts and "amaf" in with_needs([policy]):
+        raise InputError("grave learns from one playout an iteration; it has no leaf parallelism")
+    if agent.minimax > 0 and hasattr(agent.backup, "value"):
+        raise InputError("minimax is blended with the mean back-up, so backup cannot be given too")
+    if root_policy is not None and (is_root_policy(policy) or hasattr(policy, "tree_depth")):
+        raise InputError(
+            f"{type(policy).__name__} has its own plan for the root, so it cannot go below another"
+        )
+    if agent.evaluator is not None:
+        _check_evaluator(agent, has_many_playouts)
+    if hasattr(policy, "check_agent"):
+        policy.check_agent(agent)
+
+
+def _check_evaluator(agent: Any, has_many_playouts: bool) -> None:
+    if not callable(agent.evaluator):
+        raise InputError(f"evaluator must be callable, not {agent.evaluator!r}")
+    is_default = is_built_in(agent.playout) and hasattr(agent.playout, "is_uniform")
+    if has_many_playouts or agent.cutoff is not None or not is_default:
+        raise InputError("an evaluator replaces playouts, so their settings cannot be given")
+    if hasattr(agent.expansion, "expands"):
+        raise InputError("an evaluator expands every leaf, so the expansion cannot have `expands`")
+    if hasattr(agent.expansion, "width") and agent.parallel == "tree" and agent.threads > 1:
+        raise InputError("widening by an evaluator's priors cannot share one tree between threads")
+
+
+def check_on_game(agent: Any, settings: Settings, game: Game) -> None:
+    name, players = type(game).__name__, player_count(game)
+    if (agent.cutoff is not None or agent.minimax > 0) and not hasattr(game, "heuristic"):
+        raise InputError(f"cutoff and minimax need a game with a `heuristic`; {name} has none")
+    if agent.minimax > 0 and players != 2:
+        raise InputError(f"minimax needs two players, and {name} has {players}")
+    if (
+        hasattr(settings.backup, "value")
+        and players > 2
+        and not getattr(game, "cooperative", False)
+    ):
+        raise InputError(f"only backup=mean works for over two rivals, and {name} has {players}")
+    if settings.shares_leaves:
+        _check_team([part for part in settings.parts if not isinstance(part, str)], settings, game)
+
+
+def _check_team(parts: list[Any], settings: Settings, game: Game) -> None:
+    """Its threads wait for one another, and must all make the same descents."""
+    searching = [part for part in parts if part is not settings.final]
+    if not (is_compiled(game) and all(runs_natively(part, False) for part in searching)):
+        raise InputError("parallel=leaf with threads needs a compiled game and compiled policies")
+    for part in parts:
+        if hasattr(part, "on_move"):
+            raise InputError(
+                f"{type(part).__name__}.on_move would hear other playouts on each thread, "
+                "so it cannot go with parallel=leaf and threads"
+            )

@@ -1,0 +1,1 @@
+"""Expansion: when a node gets children, and which."""

@@ -1,0 +1,1 @@
+"""Playout policies: how moves are chosen below the tree."""

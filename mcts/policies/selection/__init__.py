@@ -1,0 +1,1 @@
+"""Tree policies and root policies: which child a descent takes."""

@@ -1,0 +1,1 @@
+"""Lets the compiled search call parts that stay in the interpreter."""

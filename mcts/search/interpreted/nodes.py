@@ -1,0 +1,105 @@
+"""The trees as Python reads them: the same memory and the same `Node`, through quicker handles."""
+
+import ctypes
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mcts.game import Move
+from mcts.search.tree import Forest, Node, Tree
+
+_KEPT_NODES = 30_000
+
+
+@functools.cache
+def _row_class(dtype: np.dtype) -> Any:
+    fields = [(name, np.ctypeslib.as_ctypes_type(dtype[name])) for name in dtype.names or ()]
+    return type("Fields", (ctypes.Structure,), {"_fields_": fields, "__slots__": ()})
+
+
+def live_rows(buffer: Any) -> Any:
+    """A Buffer of records, whose fields Python reaches thirty times sooner than through NumPy."""
+    return (_row_class(buffer.dtype) * len(buffer)).from_buffer(np.asarray(buffer).view(np.uint8))
+
+
+class LiveNode(Node):
+    """Made by `LiveTree.node`. Its `move` is the game's own, where compiled code has a number."""
+
+    tree: "LiveTree"
+    row: Any = None
+
+    @property
+    def move(self) -> Move:
+        return self.tree.trees.decode(self.row.move)
+
+    @property
+    def children(self) -> Any:
+        found = super().children
+        return self.tree.children(found.first, found.width)
+
+    def with_note(self, note: int) -> Node:
+        return self.tree.node(self.slot, note)
+
+    def __repr__(self) -> str:
+        move = "root" if self.is_root else f"move={self.move!r}"
+        return f"Node({move}, visits={self.visits}, mean={self.mean:.3f})"
+
+
+class LiveChildren(tuple):
+    first: int
+    width: int
+
+
+class LiveTree(Tree):
+    stored: Tree
+    trees: "LiveTrees"
+
+    @property
+    def root(self) -> LiveNode:
+        return self.node(0, 0)
+
+    def node(self, slot: int, note: int) -> LiveNode:
+        node = tuple.__new__(LiveNode, (self, slot, note))
+        node.row = self.slots[slot]
+        return node
+
+    def children(self, first: int, width: int) -> LiveChildren:
+        """A handle only points into the tree, so it stays right whatever the slots hold later."""
+        key, trees = (id(self), first, width), self.trees
+        if (found := trees.kept.get(key)) is None:
+            if trees.kept_nodes > _KEPT_NODES:
+                trees.kept, trees.kept_nodes = {}, 0
+            found = LiveChildren([self.node(slot, 0) for slot in range(first, first + width)])
+            found.first, found.width = first, width
+            trees.kept[key] = found
+            trees.kept_nodes += width
+        return found
+
+    def allocate(self, count: int) -> int:
+        return self.stored.allocate(count)
+
+    def floats_from(self, slot: int) -> Any:
+        return self.stored.floats_from(slot)
+
+
+class LiveTrees(dict[int, LiveTree]):
+    """A forest's trees, by number. `adjusters` are the plain forms of its shape's."""
+
+    def __init__(self, forest: Forest, adjusters: Any, decode: Callable[[int], Move]) -> None:
+        self._forest, self.decode, shape = forest, decode, forest.shape
+        flags = {
+            name: bool(getattr(shape, name)) for name in ("shared", "transpositions", "widens")
+        }
+        self._shape = dataclasses.replace(shape, adjusters=adjusters, **flags)  # type: ignore[arg-type]
+        self.kept: dict[tuple[int, int, int], LiveChildren] = {}
+        self.kept_nodes = 0
+
+    def __missing__(self, number: int) -> LiveTree:
+        stored = self._forest.tree(number)
+        slots = live_rows(stored.slots[: self._shape.capacity])
+        self[number] = tree = LiveTree(slots, stored.header, stored.buckets, self._shape)
+        tree.stored, tree.trees = stored, self
+        return tree

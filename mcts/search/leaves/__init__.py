@@ -1,0 +1,1 @@
+"""The third step: how a leaf gets its rewards."""

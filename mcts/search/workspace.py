@@ -1,0 +1,188 @@
+"""Puts settings and a game together as searches, with the memory that they need."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from mcts.compile.layouts import OBJECT, States, is_words
+from mcts.game import MAX_PLAYERS, Game, max_plies
+from mcts.native.marks import Static, is_compiled
+from mcts.native.memory import LANES, zeros
+from mcts.native.python_calls import Held
+from mcts.search.control import Controls
+from mcts.search.fields import Merger, all_fields
+from mcts.search.guard import Unguarded, guards
+from mcts.search.hooks import Chain
+from mcts.search.interpreted.nodes import LiveTrees
+from mcts.search.interpreted.playouts import PlainPlayout
+from mcts.search.interpreted.stand_ins import StandIns
+from mcts.search.lane import LANE, STEP, Search
+from mcts.search.leaves.evaluators import BatchCaller, Batched
+from mcts.search.leaves.leaf_team import POST, LeafTeam
+from mcts.search.leaves.memories import Memories
+from mcts.search.leaves.playouts import JOB, Observer, Playouts
+from mcts.search.leaves.users_playouts import UsersPlayout
+from mcts.search.leaves.vector_lanes import VectorLanes
+from mcts.search.pacing import Clock
+from mcts.search.parts import runs_natively, takes_descent
+from mcts.search.readout import CHOICE, LINE_PLIES, SUMMARY, Readout
+from mcts.search.rules import move_codes, rules_of
+from mcts.search.settings import Settings
+from mcts.search.sizing import new_forest, numbered_rows, slot_bytes, slot_type
+from mcts.search.tree import MAX_CHILDREN
+from mcts.search.wiring import Wiring
+from mcts.support.origins import is_built_in
+
+
+class Workspace:
+    """One `Search` for each thread, for up to `width` positions at once, from `games` games.
+
+    Tree `group * trees_each + thread` belongs to a group: a game if trees are reused, or else a
+    position. With root parallelism one more tree, the last, takes the merged statistics.
+    """
+
+    def __init__(
+        self, settings: Settings, game: Game, games: int, width: int, most: int | None
+    ) -> None:
+        self.settings, self.game, self.width = settings, game, width
+        playout, threads = settings.playout, settings.threads
+        # Compiled code holds only numbers for a plain game's moves, which would mislead a user's.
+        self._is_playout_native = is_compiled(playout) and (
+            is_built_in(playout) or is_compiled(game)
+        )
+        self.rules, self.layout = rules_of(game, interpreted=not self._is_playout_native)
+        self.encode, self.decode = move_codes(self.rules)
+        self._lane_count = width * settings.batch
+        self._plant_trees((games if settings.reuse else width) * settings.trees_each, most)
+        self.memories = Memories(playout, games, threads, settings.batch)
+        self.clock = Clock.stopped() if self.layout == OBJECT else None
+        self.posts = zeros(threads, POST)
+        self.guards = self._guards()
+        self.searches: list[Search] = []
+        self.held_states: list[States] = []
+        for thread in range(threads):
+            self._add_thread(thread)
+
+    def _wiring(self, stand_ins: StandIns | None = None) -> Wiring:
+        return Wiring(self.settings, self.game, self._lane_count, self.layout == OBJECT, stand_ins)
+
+    def _plant_trees(self, trees: int, most: int | None) -> None:
+        settings, plain = self.settings, self._wiring()
+        self._fields = all_fields(plain.statistics)
+        slot = slot_type(settings, self._fields)
+        table_bytes = sum(getattr(each, "table_bytes", int)() for each in plain.statistics)
+        self.slot_bytes = slot_bytes(settings, slot)
+        forest = new_forest(
+            settings, self.game, slot, table_bytes, trees + settings.merges_trees, most
+        )
+        self.trees = LiveTrees(forest, plain.chain("adjust_mean"), self.decode)
+        adjusters = self._wiring(StandIns(self.trees, self.layout)).chain("adjust_mean")
+        shape = dataclasses.replace(forest.shape, adjusters=adjusters)
+        self.forest = dataclasses.replace(forest, shape=shape)
+
+    def _guards(self) -> list[Any]:
+        """Our own parts count with atomic additions, or can bear a lost one. Others take turns."""
+        settings = self.settings
+        writers = [part for part in settings.parts_with_hooks if not is_built_in(part)]
+        if not (settings.shares_tree and (writers or settings.root_policy is not None)):
+            return [None] * settings.threads
+        parts = [part for part in settings.parts if not isinstance(part, str)]
+        is_native = self.layout != OBJECT and all(runs_natively(part, False) for part in parts)
+        return guards(settings.threads, calls_python=bool(settings.evaluator) or not is_native)
+
+    def _add_thread(self, thread: int) -> None:
+        settings, guard, stand_ins = (
+            self.settings,
+            self.guards[thread],
+            StandIns(self.trees, self.layout),
+        )
+        wiring, path_capacity = self._wiring(stand_ins), (max_plies(self.game) + 2) | 1
+        observers: list[Any] = []
+        if settings.evaluator:
+            caller = BatchCaller(settings.evaluator, self.game, self.decode)
+            evaluator: Any = Batched(Held(caller))
+        else:
+            evaluator = self._playouts(thread, wiring.statistics)
+            if hasattr(settings.playout, "observe"):
+                observers.append(Observer(evaluator.policy, evaluator.memories, evaluator.rewards))
+            self.held_states.append(evaluator.states)
+        search = Search(
+            self.rules,
+            policy=wiring.policy(),
+            expansion=wiring.expansion(),
+            widening=wiring.widening(self.forest.slots.dtype),
+            evaluator=Unguarded(evaluator) if guard else evaluator,
+            hooks=wiring.hooks(observers),
+            guard=guard,
+            forest=self.forest,
+            tree_depth=settings.tree_depth,
+            expands_leaves=Static(settings.evaluator is not None),
+            plan=zeros(1, np.int64),
+            lanes=numbered_rows(self._lane_count, LANE),
+            paths=zeros(self._lane_count * path_capacity, STEP),
+            path_capacity=path_capacity,
+            roots=States(self.layout, self._lane_count),
+            leaves=States(self.layout, self._lane_count),
+        )
+        self.searches.append(search)
+        self.held_states += [search.roots, search.leaves]
+        if thread == 0:
+            self.readout = self._readout(search, wiring)
+        if settings.evaluator:
+            caller.attach(search)
+        stand_ins.attach(search, self.game)
+
+    def _playouts(self, thread: int, statistics: list[Any]) -> Playouts:
+        settings, policy, game = self.settings, self.settings.playout, self.game
+        jobs, rewards = numbered_rows(LANES, JOB), zeros(MAX_PLAYERS, np.float64)
+        if not self._is_playout_native:
+            numbers = self.rules.game.numbers.value
+            policy = PlainPlayout.of(policy, game, numbers, self.memories, jobs, rewards)
+        elif not is_built_in(policy):
+            policy = UsersPlayout.of(policy, game, self.memories.shape)
+        hearers = [each for each in statistics if hasattr(each, "on_move")]
+        tracks_movers = not hasattr(policy, "is_uniform") or hasattr(game, "probability") or hearers
+        is_packed = getattr(game, "branch_free", False) and is_words(self.layout)
+        return Playouts(
+            policy,
+            per_leaf=settings.playouts,
+            cutoff=2**62 if settings.cutoff is None else settings.cutoff,
+            cuts=Static(settings.cutoff is not None),
+            tracks_movers=Static(bool(tracks_movers)),
+            checks_moves=Static(isinstance(policy, UsersPlayout)),
+            guards_moves=Static(bool(self.guards[thread]) and not all(map(is_built_in, hearers))),
+            jobs=jobs,
+            states=States(self.layout, LANES),
+            vectors=VectorLanes.of(game, self.layout) if is_packed and not tracks_movers else None,
+            team=LeafTeam(self.posts, settings.threads, thread) if settings.shares_leaves else None,
+            clock=self.clock,
+            first_label=thread * settings.playouts if settings.shares_leaves else 0,
+            memories=self.memories.floats,
+            rewards=rewards,
+        )
+
+    def controls(self, thread: int) -> Controls:
+        settings, search = self.settings, self.searches[thread]
+        # Leaf parallelism's threads must all descend alike.
+        label = 0 if settings.shares_leaves else thread * settings.batch
+        sizes = settings.batch, settings.threads, label, self.memories.stride
+        return Controls(self.forest, search.lanes, search.roots, *sizes)
+
+    def _readout(self, search: Search, wiring: Wiring) -> Readout:
+        settings = self.settings
+        mergers = Merger.each_of(self._fields) + [settings.prover] * bool(settings.prover)
+        return Readout(
+            wiring.chooser(settings.final),
+            self.forest,
+            search=search if takes_descent(settings.final) else None,
+            sources=search.lanes,
+            batch=settings.batch,
+            merges=Static(settings.merges_trees),
+            mergers=Chain.of(mergers) if settings.merges_trees else None,
+            trees_each=settings.trees_each,
+            spare_tree=len(self.forest.headers) - 1,
+            choices=zeros(self.width, CHOICE),
+            summaries=zeros(MAX_CHILDREN, SUMMARY),
+            line=zeros(LINE_PLIES, np.int64),
+        )
