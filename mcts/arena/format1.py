@@ -4,6 +4,7 @@ import contextlib
 import dis
 import hashlib
 import inspect
+import pkgutil
 import sys
 from collections.abc import Iterable
 from types import CodeType, FunctionType, ModuleType
@@ -20,6 +21,21 @@ _ENTRIES = """
     legal_moves play reward probability players reward_range max_plies heuristic predicates key
     score score_bounds move_name search choose observe learn prepare needs final
 """
+# What `mcts.NAME` could mean then. A function that uses `mcts` hashed each of these that it
+# mentions anywhere, even as `self.seeds`.
+_PUBLIC = """
+    Agent Agree AlphaBeta BestMaximin BestMean CHANCE Comparison EpsilonGreedy Expert FakeTTTS Flat
+    FlatUCB GRAVE Game Greedy Human InputError KLUCB LUCB MAST MCTS MatchResult MaximinTS
+    MaximinTTTS MostVisits MoveResult Node OpenSpielAgent PAST PASTPairs PUCT RandomAgent
+    RandomPlayout Rng SPRT SearchResult Solution T3C TTGTS TTTS Thompson TimeDivision
+    TournamentResult UCB1Tuned UCT Uniform analyse bit_moves byte_moves check checked compare
+    compiled grid highest list_names load_agent load_game match openspiel_bot play position_after
+    profile replay report solve spec_of table tournament tune wide_moves arena agents errors game
+    display compile lab specs search bits policies workers cli
+"""
+_MOVED = {"result": "search", "maths": "native", "move_sets": "native", "rng": "native"} | {
+    name: "support" for name in ("origins", "snapshots", "seeds", "files")
+}
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
 
 
@@ -30,6 +46,14 @@ def code_digest(thing: Any) -> str | None:
     roots += [item for item in attributes if not item[0].startswith("_")]
     ignored = (dict, set) if hasattr(thing, "legal_moves") else ()
     return _Walk(ignored).digest(roots) if roots else None
+
+
+def _members(module: ModuleType, names: list[str]) -> dict[str, Any]:
+    if module.__name__ != "mcts":
+        return {name: getattr(module, name) for name in names if hasattr(module, name)}
+    homes = {name: f"mcts.{name}" for name in _PUBLIC.split()}
+    homes |= {name: f"mcts.{folder}.{name}" for name, folder in _MOVED.items()}
+    return {name: pkgutil.resolve_name(homes[name]) for name in names if name in homes}
 
 
 class _Walk:
@@ -137,8 +161,8 @@ class _Walk:
     def _global(self, space: dict[str, Any], name: str, names: list[str]) -> None:
         value = space.get(name)
         if isinstance(value, ModuleType) and package_of(value) not in _LIBRARIES:
-            for inner in filter(lambda inner: hasattr(value, inner), names):
+            for inner in (members := _members(value, names)):
                 self._write(inner)
-                self._global(vars(value), inner, [other for other in names if other != inner])
+                self._global(members, inner, [other for other in names if other != inner])
         elif name in space:
             self._add([value])

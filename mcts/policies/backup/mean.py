@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from mcts.native.marks import compiled
 
+
+@compiled
 @dataclass(frozen=True)
 class MeanBackup:
     """A node's value is the mean of all the rewards that have passed through it."""

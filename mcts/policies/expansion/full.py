@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from mcts.native.marks import compiled
 
+
+@compiled
 @dataclass(frozen=True)
 class FullExpansion:
     """On its second visit a node gets a child for every move."""
