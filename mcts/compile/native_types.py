@@ -110,10 +110,13 @@ class _StructModel(models.StructModel):
     def get_return_type(self) -> Any:
         return self.get_value_type()
 
+    def get_data_type(self) -> Any:
+        return self.get_value_type()
+
     def as_argument(self, builder: Any, value: Any) -> Any:
         return value
 
-    from_argument = as_return = from_return = as_argument
+    from_argument = as_return = from_return = as_data = from_data = as_argument
 
 
 @register_model(Pointer)
