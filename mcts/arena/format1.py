@@ -33,9 +33,12 @@ _PUBLIC = """
     profile replay report solve spec_of table tournament tune wide_moves arena agents errors game
     display compile lab specs search bits policies workers cli
 """
-_MOVED = {"result": "search", "maths": "native", "move_sets": "native", "rng": "native"} | {
-    name: "support" for name in ("origins", "snapshots", "seeds", "files")
-}
+_MOVED = {
+    "result": "search",
+    "maths": "native",
+    "move_sets": "native",
+    "rng": "native",
+} | dict.fromkeys(("origins", "snapshots", "seeds", "files"), "support")
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
 
 

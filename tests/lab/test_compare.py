@@ -110,3 +110,15 @@ def test_results_do_not_depend_on_the_workers_and_are_written_out(tmp_path):
 def test_positions_of_a_real_game_are_judged_by_their_exact_values():
     few, many = compare("kalah", "uct", budget=[1, 5000], runs=80, positions=list(KALAH_POSITIONS))
     assert few.error_low > 0.55 > many.error_high
+
+
+def test_sequential_halving_plans_for_each_budget():
+    means = "/".join(["1"] + ["0"] * 7)
+    found = mcts.compare(
+        f"bandit:means={means}", "sequential-halving", budget=[240, 48], runs=1, workers=1
+    )
+    assert [sorted(row.leaf_samples.values()) for row in found.results] == [
+        [2, 2, 2, 2, 6, 6, 14, 14],
+        [10, 10, 10, 10, 30, 30, 70, 70],
+    ]
+    assert [row.error for row in found.results] == [0, 0]

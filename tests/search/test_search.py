@@ -3,6 +3,7 @@ import os
 import random
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -109,6 +110,22 @@ def test_visits_and_sums_stay_exact_past_2_to_the_24():
 
 def test_a_microsecond_still_gives_a_legal_move():
     assert search("uct:seconds=0.000001").move in KALAH.legal_moves(START)
+
+
+@pytest.mark.parametrize("spec", ["uct:seconds=0.5", "uct:seconds=0.5,iterations=100000000"])
+def test_a_time_budget_is_spent_and_not_overrun(spec, monkeypatch):
+    searcher = mcts.load_agent(spec).player(KALAH).searcher
+    # A clock on which each iteration takes a millisecond.
+    lanes = searcher.space.searches[0].lanes
+    monkeypatch.setattr(time, "perf_counter", lambda: lanes[0].iterations / 1000)
+    (decision,) = searcher.choose([Turn(0, START, 1)])
+    assert decision.iterations == 500
+
+
+def test_an_anytime_search_keeps_to_the_seconds_that_it_is_given(monkeypatch):
+    running = mcts.MCTS("uct", memory=10).start(KALAH, START, 1)
+    monkeypatch.setattr(time, "perf_counter", lambda: running.root.visits / 1024)
+    assert running.run(seconds=0.25).run(seconds=0.5).result().iterations == 768
 
 
 def test_ctrl_c_stops_a_search_that_would_take_an_hour():

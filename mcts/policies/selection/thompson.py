@@ -45,7 +45,7 @@ class Thompson(BetaPosterior):
 
 
 # A line of play is one number: its first move's place among the children, plus the number of
-# children times the rest of the line.
+# moves times the rest of the line.
 _EMPTY_LINE = 1
 _FEW = 4
 
@@ -67,12 +67,12 @@ class Lookahead:
         A value of `enough` ends the drawing, since the level
         above will then avoid this node whatever the other draws would be.
         """
-        children = node.children
-        best, line = -1.0, _EMPTY_LINE * len(children)
+        children, moves = node.children, len(node.all_children)
+        best, line = -1.0, _EMPTY_LINE * moves
         for rank in range(len(children)):
             if not children[rank].is_lost:
                 value, rest = self.drawn(policy, node.player, children[rank], rng, best)
-                line = select(value > best, rest * len(children) + rank, line)
+                line = select(value > best, rest * moves + rank, line)
                 best = select(value > best, value, best)
                 # Among a few children, waiting to see whether to stop costs more than drawing.
                 if len(children) > _FEW and best >= enough:
@@ -93,9 +93,9 @@ class Lookahead:
 
 def first_step(node: Node, line: int) -> Node:
     """The child that a line starts with. It carries the rest of the line as its note."""
-    children = node.children
-    rest = line // len(children)
-    return children[line - rest * len(children)].with_note(rest)
+    moves = len(node.all_children)
+    rest = line // moves
+    return node.children[line - rest * moves].with_note(rest)
 
 
 @compiled
@@ -149,7 +149,7 @@ class MaximinTTTS(MaximinTS):
                 value, rest = self._lookahead.drawn(
                     self, node.player, children[rank], rng, second[0]
                 )
-                drawn = value, rest * len(children) + rank
+                drawn = value, rest * len(node.all_children) + rank
                 second = select(value > first[0], first, select(value > second[0], drawn, second))
                 first = select(value > first[0], drawn, first)
         return second[1]
