@@ -11,7 +11,7 @@ from mcts.compile.arithmetic import TOO_BIG, is_whole
 from mcts.compile.careful_items import ItemLower
 from mcts.compile.careful_operators import OperatorLower
 from mcts.compile.careful_values import FLOAT64, INT64, UINT64, is_number, plain_type
-from mcts.compile.numpy_values import is_narrow
+from mcts.compile.numpy_kinds import is_narrow
 
 
 class CarefulLower(OperatorLower, ItemLower):

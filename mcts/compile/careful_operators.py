@@ -14,7 +14,8 @@ from mcts.compile.arithmetic import INTEGER_OPERATIONS, TOO_BIG, is_whole, limit
 from mcts.compile.careful_builtins import on_a_copy, whole_power
 from mcts.compile.careful_values import FLOAT64, INT64, UINT64, ValueLower, is_number
 from mcts.compile.native_types import WORD
-from mcts.compile.numpy_values import COMPARISONS, is_narrow, operation_of
+from mcts.compile.numpy_kinds import is_narrow
+from mcts.compile.numpy_values import COMPARISONS, operation_of
 
 _SYMBOLS = dict(zip(COMPARISONS, ("==", "!=", "<", "<=", ">", ">=")))
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)

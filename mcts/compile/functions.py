@@ -17,6 +17,7 @@ from numba.core.typing.templates import AbstractTemplate, signature
 from mcts.compile import faults
 from mcts.compile.explain import explain
 from mcts.compile.native_types import Struct
+from mcts.compile.numpy_kinds import Kind, StateKinds
 from mcts.errors import InputError
 from mcts.support.origins import is_our_package, is_ours
 
@@ -26,7 +27,8 @@ class Build(NamedTuple):
 
     function: Any
     arguments: tuple
-    numpy_kinds: tuple = ()  # as numpy_values.py describes them
+    pipeline: type  # the passes that compile it, and all that it calls
+    numpy_kinds: tuple[Kind, ...] = ()
     in_lanes: bool = False  # in a vectorised loop that reaches users' code
 
     @property
@@ -39,7 +41,7 @@ class Build(NamedTuple):
 
 _compiled: dict[Build, Any] = {}
 _in_progress: list[Build] = []
-_state_kinds: dict[Any, Any] = {}  # by the type of the game
+_state_kinds = StateKinds()
 _passed_kinds: list[tuple] = [()]
 
 
@@ -105,35 +107,25 @@ def forget() -> None:
     _state_kinds.clear()
 
 
-def compile_entry(function: Callable[..., Any], arguments: tuple, needs_gil: bool) -> Any:
+def compile_entry(build: Build, needs_gil: bool) -> Any:
     """A function that Python will call."""
-    build, options = Build(function, arguments), {"release_gil": not needs_gil}
-    result = _compile(build, no_cpython_wrapper=False, **options)
-    while _learn_of_states():
-        result = _compile(build, no_cpython_wrapper=False, **options)
-    return result
+    while True:
+        result = _compile(build, no_cpython_wrapper=False, release_gil=not needs_gil)
+        if not _state_kinds.learn(_results_of_play()):
+            return result
+        _compiled.clear()  # the code that reads states must be built again
 
 
-def _learn_of_states() -> bool:
-    """Note the NumPy numbers that `play` puts into states, and say if any are news.
-
-    Compiled states hold them as plain integers, so the code that reads them must be built again.
-    """
-    from mcts.compile.numpy_values import either, is_narrow
-
-    before = repr(_state_kinds)
-    for (function, arguments, *_), result in _compiled.items():
-        if function.__name__ == "play" and is_narrow(kind := result.metadata.get("returned_kind")):
-            _state_kinds[arguments[0]] = either(_state_kinds.get(arguments[0]), kind)
-    if has_news := repr(_state_kinds) != before:
-        _compiled.clear()
-    return has_news
+def _results_of_play() -> Iterator[tuple[Any, Kind]]:
+    for build, result in _compiled.items():
+        if build.function.__name__ == "play" and build.arguments:
+            yield build.arguments[0], result.metadata.get("returned_kind")
 
 
 def compile_inner(function: Callable[..., Any], arguments: tuple, numpy_kinds: tuple = ()) -> Any:
     """A function that only compiled code calls."""
     in_lanes = current().in_lanes or _starts_guarded_lanes(function, arguments)
-    build = Build(function, arguments, (), in_lanes)
+    build = Build(function, arguments, current().pipeline, in_lanes=in_lanes)
     if build.is_careful:
         if not current().is_careful and arguments and arguments[0] in _state_kinds:
             numpy_kinds = (None, _state_kinds[arguments[0]])
@@ -155,8 +147,6 @@ def _starts_guarded_lanes(function: Any, arguments: Iterable[Any]) -> bool:
 
 
 def _compile(build: Build, **options: bool) -> Any:
-    from mcts.compile.pipeline import Pipeline
-
     function, arguments = build[:2]
     if build[:2] in [each[:2] for each in _in_progress]:
         raise errors.TypingError(f"{function.__name__} calls itself; use a loop and a stack")
@@ -173,7 +163,7 @@ def _compile(build: Build, **options: bool) -> Any:
     _in_progress.append(build)
     try:
         return compiler.compile_extra(
-            typing, context, function, arguments, None, flags, {}, library, Pipeline
+            typing, context, function, arguments, None, flags, {}, library, build.pipeline
         )
     except InputError:
         raise

@@ -17,6 +17,7 @@ from mcts.compile.fingerprint import Fingerprint
 from mcts.compile.layouts import Layout, contains
 from mcts.compile.loader import FAULT_SYMBOL, MachineCode
 from mcts.compile.native_types import numba_type
+from mcts.compile.pipeline import Pipeline
 from mcts.compile.watching import Binding, is_current
 
 _ADDRESS = "numba.dynamic.globals."  # starts the name of a global that holds an address
@@ -46,7 +47,8 @@ def build(
     rtsys.initialize(context)
     _forget_if_stale(fingerprint)
     needs_gil = any(contains(layout, "held", "object") for layout in layouts)
-    result = functions.compile_entry(function, tuple(map(numba_type, layouts)), needs_gil)
+    arguments = tuple(map(numba_type, layouts))
+    result = functions.compile_entry(functions.Build(function, arguments, Pipeline), needs_gil)
     entry, environment = (
         result.fndesc.llvm_cpython_wrapper_name,
         context.get_env_name(result.fndesc),

@@ -4,10 +4,9 @@ NumPy keeps `np.int8(100) + 100` in eight bits and adds booleans as `or`, where 
 Knowing the dtype, careful code can stop where the two would part.
 """
 
-import functools
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,18 +16,10 @@ from numba.core.ir_utils import get_definition, guard
 from numba.np.numpy_support import as_dtype
 
 from mcts.compile.functions import compile_inner, template_of
-
-# A dtype; for a tuple, a tuple of kinds; or None for one of Python's own numbers.
-Kind = Any
+from mcts.compile.numpy_kinds import Kind, any_of, either, is_narrow
 
 COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 _PASSING_ON = (abs, min, max, operator.neg, operator.pos, operator.invert)
-
-
-def is_narrow(kind: Kind) -> bool:
-    if isinstance(kind, tuple):
-        return any(map(is_narrow, kind))
-    return kind is not None and kind.kind in "biu" and kind.itemsize < 8
 
 
 def operation_of(expression: Any) -> Any:
@@ -48,20 +39,6 @@ def _by_type(kind: Any) -> Kind:
         return _dtype(kind)
     is_numpy = isinstance(kind, types.Integer) and types.unliteral(kind) != types.int64
     return _dtype(kind) if is_numpy else None
-
-
-def either(first: Kind, second: Kind) -> Kind:
-    """Of two kinds that a value may have, the one that overflows sooner."""
-    if isinstance(first, tuple) and isinstance(second, tuple):
-        return tuple(map(either, first, second))
-    if isinstance(first, tuple) or isinstance(second, tuple):
-        return first if isinstance(first, tuple) else second
-    known = [kind for kind in (first, second) if kind is not None]
-    return min(known, key=lambda k: (k.itemsize, str(k)), default=None)
-
-
-def any_of(kinds: Iterable[Kind]) -> Kind:
-    return functools.reduce(either, kinds, None)
 
 
 def _stores_in_lists(code: Any, typemap: Any) -> Iterator[tuple[Any, Any]]:
