@@ -16,10 +16,9 @@ from numba.core.typing.templates import AbstractTemplate, signature
 
 from mcts.compile import faults
 from mcts.compile.explain import explain
-from mcts.compile.native_types import Struct
 from mcts.compile.numpy_kinds import Kind, StateKinds
 from mcts.errors import InputError
-from mcts.support.origins import is_our_package, is_ours
+from mcts.support.origins import is_ours
 
 
 class Build(NamedTuple):
@@ -138,12 +137,8 @@ def compile_inner(function: Callable[..., Any], arguments: tuple, numpy_kinds: t
 
 
 def _starts_guarded_lanes(function: Any, arguments: Iterable[Any]) -> bool:
-    def is_users(kind: Any) -> bool:
-        if not isinstance(kind, Struct):
-            return False
-        return not is_our_package(kind.cls) or any(map(is_users, kind.fields.values()))
-
-    return hasattr(function, "is_vectorised") and any(map(is_users, arguments))
+    reaches_users = any(getattr(kind, "has_users_code", False) for kind in arguments)
+    return reaches_users and hasattr(function, "is_vectorised")
 
 
 def _compile(build: Build, **options: bool) -> Any:

@@ -16,8 +16,8 @@ from mcts.compile.constants import pinned
 from mcts.compile.fingerprint import Fingerprint
 from mcts.compile.layouts import Layout, contains
 from mcts.compile.loader import FAULT_SYMBOL, MachineCode
-from mcts.compile.native_types import numba_type
 from mcts.compile.pipeline import Pipeline
+from mcts.compile.struct_types import numba_type
 from mcts.compile.watching import Binding, is_current
 
 _ADDRESS = "numba.dynamic.globals."  # starts the name of a global that holds an address

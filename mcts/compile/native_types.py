@@ -1,39 +1,15 @@
-"""The numba types that stand for our layouts, and how Python values become them."""
+"""The numba types of our memory and of Python objects, and how Python values become them."""
 
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, box, models, register_model, unbox
 
-from mcts.compile.layouts import Layout, has_data
-
 WORD = ir.IntType(64)
 BYTE_POINTER = ir.IntType(8).as_pointer()
-
-
-class Struct(types.IterableType):
-    """A compiled object: its data fields by value, and its static fields in the type."""
-
-    def __init__(self, cls: type, fields: dict[str, Any], statics: dict[str, Any]) -> None:
-        self.cls, self.fields, self.statics = cls, fields, statics
-        self._key = (cls, tuple(fields.items()), repr(statics))
-        super().__init__(cls.__name__)
-
-    @property
-    def key(self) -> Any:
-        return self._key
-
-    def __hash__(self) -> int:
-        return hash((self.cls, len(self.fields)))
-
-    @property
-    def iterator_type(self) -> Any:
-        from mcts.compile.structs import iterator_over
-
-        return iterator_over(self)
 
 
 class Pointer(types.Type):
@@ -73,49 +49,6 @@ BORROWED = Borrowed("python object")
 OWNED = Owned("counted python object")
 
 
-def numba_type(layout: Layout) -> Any:
-    parts = [numba_type(part) for part in layout.parts if has_data(part)]
-    match layout.kind:
-        case "scalar":
-            return from_dtype(layout.detail)
-        case "array":
-            return types.Array(from_dtype(layout.detail[0]), layout.detail[1], "C")
-        case "tuple":
-            return types.BaseTuple.from_types(parts, layout.detail)
-        case "list":
-            return types.List(parts[0])
-        case "buffer":
-            return Pointer(layout.detail)
-        case "states":
-            return Pointer(parts[0], layout.detail)
-        case "held":
-            return BORROWED
-        case "object":
-            return OWNED
-    named = dict(zip(layout.names, layout.parts))
-    fields = dict(zip((name for name, part in named.items() if has_data(part)), parts))
-    statics = {name: part.detail for name, part in named.items() if part.kind == "static"}
-    return Struct(layout.detail, fields, statics)
-
-
-@register_model(Struct)
-class _StructModel(models.StructModel):
-    def __init__(self, manager: Any, struct: Struct) -> None:
-        super().__init__(manager, struct, list(struct.fields.items()))
-
-    # As one value, not a list of its fields: far less code before inlining.
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
-
-    def get_return_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
-
-    from_argument = as_return = from_return = as_argument
-
-
 @register_model(Pointer)
 @register_model(Row)
 @register_model(Borrowed)
@@ -143,16 +76,6 @@ def own(context: Any, builder: Any, python_object: Any) -> Any:
     api = context.get_python_api(builder)
     meminfo = api.nrt_meminfo_new_from_pyobject(cgutils.get_null_value(BYTE_POINTER), python_object)
     return make_struct(context, builder, OWNED, (meminfo, python_object))
-
-
-@unbox(Struct)
-def _unbox_struct(struct: Struct, data: Any, c: Any) -> Any:
-    fields = [
-        c.unbox(kind, c.pyapi.tuple_getitem(data, index))
-        for index, kind in enumerate(struct.fields.values())
-    ]
-    value = make_struct(c.context, c.builder, struct, [field.value for field in fields])
-    return NativeValue(value, is_error=c.pyapi.c_api_error())
 
 
 @unbox(Pointer)

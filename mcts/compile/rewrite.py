@@ -18,7 +18,7 @@ from mcts.compile.constants import as_constant
 from mcts.compile.fingerprint import member
 from mcts.compile.functions import form_of, function_callee
 from mcts.compile.intrinsics import INTRINSICS
-from mcts.compile.native_types import Struct
+from mcts.compile.struct_types import Struct
 from mcts.compile.structs import constructor, static_value
 from mcts.native.marks import is_compiled
 from mcts.support.origins import is_library

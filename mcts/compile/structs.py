@@ -22,7 +22,6 @@ from numba.core.typing.templates import (
     infer_global,
     signature,
 )
-from numba.extending import models, register_model
 
 from mcts.compile.constants import as_constant
 from mcts.compile.fingerprint import member
@@ -36,7 +35,8 @@ from mcts.compile.functions import (
     function_callee,
     template,
 )
-from mcts.compile.native_types import Struct, make_struct
+from mcts.compile.native_types import make_struct
+from mcts.compile.struct_types import Struct, StructIterator
 from mcts.native.memory import Sized
 
 _MISSING = object()
@@ -176,36 +176,6 @@ _define_operator(operator.not_, _is_empty)
 _define_operator(operator.contains, _contains)
 
 
-class _Iterator(types.SimpleIteratorType):
-    def __init__(self, sequence: Struct, item: Any) -> None:
-        self.sequence = sequence
-        super().__init__(f"iter({sequence})", item)
-
-    @property
-    def key(self) -> Any:
-        return self.sequence
-
-
-def iterator_over(struct: Struct) -> Any:
-    item = form_of(member(struct.cls, "__getitem__"))
-    if not isinstance(item, FunctionType):
-        raise errors.TypingError(f"{struct} cannot be unpacked or looped over; use its fields")
-    return _Iterator(struct, compile_inner(item, (struct, types.int64)).signature.return_type)
-
-
-@register_model(_Iterator)
-class _IteratorModel(models.StructModel):
-    def __init__(self, manager: Any, iterator: _Iterator) -> None:
-        sequence, index = map(types.EphemeralPointer, (iterator.sequence, types.int64))
-        members = [
-            ("owner", iterator.sequence),
-            ("rest", sequence),
-            ("count", types.int64),
-            ("index", index),
-        ]
-        super().__init__(manager, iterator, members)
-
-
 @lower_builtin("getiter", Struct)
 def _start_iterating(context: Any, builder: Any, call: Any, values: Any) -> Any:
     count = emit_call(context, builder, member(call.args[0].cls, "__len__"), call.args, values)
@@ -215,7 +185,7 @@ def _start_iterating(context: Any, builder: Any, call: Any, values: Any) -> Any:
     return impl_ret_borrowed(context, builder, call.return_type, iterator)
 
 
-@lower_builtin("iternext", _Iterator)
+@lower_builtin("iternext", StructIterator)
 @iternext_impl(RefType.NEW)
 def _next_item(context: Any, builder: Any, call: Any, values: Any, result: Any) -> None:
     """By `first_and_rest` if the sequence has it, which is quicker for bits; or else by index."""
