@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from mcts.compile.native_types import WORD
+from mcts.compile.numba_adapter import cgutils
 
 DOUBLE = ir.DoubleType()
 TOO_BIG = "an integer does not fit 64 bits, as compiled ones must; to wrap round, use mcts.bits"

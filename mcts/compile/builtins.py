@@ -4,10 +4,10 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core.imputils import lower_builtin
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 from mcts.compile.functions import emit_call
+from mcts.compile.numba_adapter import AbstractTemplate, infer_global
 from mcts.compile.structs import checked_item
 
 

@@ -4,11 +4,11 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.np.numpy_support import as_dtype
 
 from mcts.compile.arithmetic import is_whole
 from mcts.compile.careful_values import INT64, ValueLower, plain_type
 from mcts.compile.native_types import WORD
+from mcts.compile.numba_adapter import as_dtype
 
 
 class ItemLower(ValueLower):

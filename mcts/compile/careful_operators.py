@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir as llvm
-from numba import types
-from numba.core import cgutils, errors
-from numba.core.ir_utils import get_definition, guard
-from numba.np.numpy_support import as_dtype
+from numba import TypingError, types
 
 from mcts.compile.arithmetic import INTEGER_OPERATIONS, TOO_BIG, is_whole, limits
 from mcts.compile.careful_builtins import on_a_copy, whole_power
 from mcts.compile.careful_values import FLOAT64, INT64, UINT64, ValueLower, is_number
 from mcts.compile.native_types import WORD
+from mcts.compile.numba_adapter import as_dtype, cgutils, get_definition, guard
 from mcts.compile.numpy_kinds import is_narrow
 from mcts.compile.numpy_values import COMPARISONS, operation_of
 
@@ -33,7 +31,7 @@ class OperatorLower(ValueLower):
         if not all(map(is_number, kinds)):
             return None
         if operation in (operator.is_, operator.is_not) and dtype is not None:
-            raise errors.TypingError("a NumPy value never `is` another; write ==", self.loc)
+            raise TypingError("a NumPy value never `is` another; write ==", self.loc)
         if operation in COMPARISONS:
             return self._compared(kind, operation, operands)
         if all(map(is_whole, kinds)) and operation in (*INTEGER_OPERATIONS, operator.pow):
@@ -114,7 +112,7 @@ class OperatorLower(ValueLower):
             return None
         if self._type(operand) == types.boolean and expression.fn is operator.invert:
             if dtype is None:
-                raise errors.TypingError("~ turns a bool into -1 or -2; write `not`", self.loc)
+                raise TypingError("~ turns a bool into -1 or -2; write `not`", self.loc)
             return None
         if dtype == np.uint64:
             return None

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils, ir, lowering
-from numba.np.numpy_support import as_dtype
 
 from mcts.compile import faults, functions
 from mcts.compile.arithmetic import TOO_BIG, Arithmetic, is_whole, limits, narrow_message
 from mcts.compile.careful_builtins import is_array_within, is_within
 from mcts.compile.native_types import WORD
+from mcts.compile.numba_adapter import Lower, as_dtype, cgutils, ir
 from mcts.compile.numpy_values import NumpyValues
 from mcts.compile.sites import sites_by_line
 from mcts.support.origins import is_ours
@@ -31,7 +30,7 @@ def is_number(kind: Any) -> bool:
     return is_whole(kind) or isinstance(kind, types.Float)
 
 
-class ValueLower(lowering.Lower):
+class ValueLower(Lower):
     def lower_function_body(self) -> Any:
         build, code = functions.current(), self.func_ir.func_id.code
         self._kinds = NumpyValues(

@@ -3,10 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from mcts.compile.loader import FAULT_SYMBOL
 from mcts.compile.native_types import WORD
+from mcts.compile.numba_adapter import cgutils
 
 
 def _words(builder: Any) -> list[Any]:

@@ -6,19 +6,30 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from llvmlite import ir
-from numba import typeof, types
-from numba.core import compiler, errors
-from numba.core.codegen import JITCodeLibrary
-from numba.core.imputils import fix_returning_optional, lower_builtin
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, signature
+from numba import NumbaError, TypingError, typeof, types
+from numba.extending import lower_builtin
 
 from mcts.compile import faults
 from mcts.compile.explain import explain
+from mcts.compile.hints import add_hints
+from mcts.compile.numba_adapter import (
+    AbstractTemplate,
+    Callee,
+    Pipeline,
+    UnlinkedLibrary,
+    fix_returning_optional,
+    install_registered,
+    run_pipeline,
+    signature,
+)
 from mcts.compile.numpy_kinds import Kind, StateKinds
 from mcts.errors import InputError
 from mcts.support.origins import is_ours
+
+
+class Pipelines(NamedTuple):
+    plain: Pipeline
+    careful: Pipeline
 
 
 class Build(NamedTuple):
@@ -26,7 +37,7 @@ class Build(NamedTuple):
 
     function: Any
     arguments: tuple
-    pipeline: type  # the passes that compile it, and all that it calls
+    pipelines: Pipelines  # for it, and for all that it calls
     numpy_kinds: tuple[Kind, ...] = ()
     in_lanes: bool = False  # in a vectorised loop that reaches users' code
 
@@ -36,6 +47,10 @@ class Build(NamedTuple):
         return hasattr(self.function, "is_careful") or not is_ours(
             self.function.__code__.co_filename
         )
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.pipelines.careful if self.is_careful else self.pipelines.plain
 
 
 _compiled: dict[Build, Any] = {}
@@ -56,49 +71,6 @@ def passing(numpy_kinds: tuple) -> Iterator[None]:
         yield
     finally:
         _passed_kinds.pop()
-
-
-class UnlinkedLibrary(JITCodeLibrary):
-    """One function's unoptimised code. Numba would optimise it again inside each caller."""
-
-    is_vectorised = is_outlined = False
-
-    def add_ir_module(self, module: Any) -> None:
-        _advise_on_loops(module, vector_words() if self.is_vectorised else 1)
-        for function in module.functions:
-            if self.is_outlined and not function.is_declaration:
-                function.attributes.add("noinline")
-        super().add_ir_module(module)
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def finalize(self) -> None:
-        self._finalized = True
-
-
-def vector_words() -> int:
-    features = cpu_target.target_context.codegen().magic_tuple()[2]
-    return 8 if "+avx512dq" in features else 4 if "+avx2" in features else 1
-
-
-def _advise_on_loops(module: Any, width: int) -> None:
-    """Overrule LLVM's cost model.
-
-    It overprices 64-bit vector arithmetic. And it unrolls and vectorises the short loops over a
-    node's children, whose varying length then costs several mispredicted jumps, not one.
-    """
-    hints = [
-        module.add_metadata(["llvm.loop.vectorize.width", ir.IntType(32)(width)]),
-        module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(1)]),
-        module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
-    ]
-    for function in module.functions:
-        for index, block in enumerate(function.blocks):
-            if any(target in function.blocks[: index + 1] for target in block.terminator.operands):
-                loop = module.add_metadata([f"{function.name}.{index}"])
-                loop.operands = (loop, *hints)  # a loop's identity is a node that holds itself
-                block.terminator.metadata["llvm.loop"] = loop
 
 
 def forget() -> None:
@@ -124,7 +96,7 @@ def _results_of_play() -> Iterator[tuple[Any, Kind]]:
 def compile_inner(function: Callable[..., Any], arguments: tuple, numpy_kinds: tuple = ()) -> Any:
     """A function that only compiled code calls."""
     in_lanes = current().in_lanes or _starts_guarded_lanes(function, arguments)
-    build = Build(function, arguments, current().pipeline, in_lanes=in_lanes)
+    build = Build(function, arguments, current().pipelines, in_lanes=in_lanes)
     if build.is_careful:
         if not current().is_careful and arguments and arguments[0] in _state_kinds:
             numpy_kinds = (None, _state_kinds[arguments[0]])
@@ -141,29 +113,19 @@ def _starts_guarded_lanes(function: Any, arguments: Iterable[Any]) -> bool:
     return reaches_users and hasattr(function, "is_vectorised")
 
 
-def _compile(build: Build, **options: bool) -> Any:
+def _compile(build: Build, **options: Any) -> Any:
     function, arguments = build[:2]
     if build[:2] in [each[:2] for each in _in_progress]:
-        raise errors.TypingError(f"{function.__name__} calls itself; use a loop and a stack")
-    flags = compiler.Flags()
-    flags.nrt = flags.no_compile = flags.no_cfunc_wrapper = True
-    flags.boundscheck = build.is_careful
-    flags.error_model = "numpy"
-    for name, value in options.items():
-        setattr(flags, name, value)
-    typing, context = cpu_target.typing_context, cpu_target.target_context
-    library = UnlinkedLibrary(context.codegen(), function.__qualname__)
-    library.is_vectorised = hasattr(function, "is_vectorised")
-    library.is_outlined = hasattr(function, "is_outlined")
+        raise TypingError(f"{function.__name__} calls itself; use a loop and a stack")
+    library = UnlinkedLibrary(function.__qualname__, functools.partial(add_hints, function))
+    options |= {"boundscheck": build.is_careful, "error_model": "numpy"}
     _in_progress.append(build)
     try:
-        return compiler.compile_extra(
-            typing, context, function, arguments, None, flags, {}, library, build.pipeline
-        )
+        return run_pipeline(build.pipeline, function, arguments, library, **options)
     except InputError:
         raise
     except Exception as error:  # numba does not wrap all its failures
-        if not (build.is_careful or isinstance(error, errors.NumbaError)):
+        if not (build.is_careful or isinstance(error, NumbaError)):
             raise
         raise explain(error, function, [each.function for each in _in_progress]) from error
     finally:
@@ -190,7 +152,7 @@ def bind_arguments(function: Any, arguments: tuple, keywords: dict) -> tuple:
     try:
         bound = inspect.signature(function).bind(*arguments, **keywords)
     except TypeError as error:
-        raise errors.TypingError(f"in the call of {function.__qualname__}: {error}") from None
+        raise TypingError(f"in the call of {function.__qualname__}: {error}") from None
     bound.apply_defaults()
     given = bound.arguments.values()
     return tuple(types.unliteral(a if isinstance(a, types.Type) else typeof(a)) for a in given)
@@ -234,20 +196,13 @@ def template(name: str, typer: Any, emit: Any, function: Any = None) -> Any:
 
     identity.__name__ = identity.__qualname__ = name
     lower_builtin(identity, types.VarArg(types.Any))(emit)
-    cpu_target.target_context.refresh()
+    install_registered()
     members = {
         "key": identity,
         "generic": typer,
         "python_function": function and staticmethod(function),
     }
     return type(name, (AbstractTemplate,), members)
-
-
-class Callee:
-    """Stands in compiled code for a function or a class, and tells numba how to call it."""
-
-    def __init__(self, kind: Any) -> None:
-        self._numba_type_ = types.Function(kind)
 
 
 @functools.cache

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from mcts.compile import faults, functions, pointers
+from mcts.compile import faults, hints, pointers
 from mcts.compile.functions import emit_call
 from mcts.compile.native_types import WORD, Pointer
+from mcts.compile.numba_adapter import array_over, cgutils, processor
 from mcts.native import bits
 
 INTRINSICS: dict[str, Any] = {}
@@ -63,8 +62,8 @@ def _deposit(builder: Any, source: Any, mask: Any) -> Any:
 
 
 def _has_fast_deposit() -> bool:
-    _, processor, features = cpu_target.target_context.codegen().magic_tuple()
-    return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")
+    _, name, features = processor()
+    return "+bmi2" in features and name not in ("bdver4", "znver1", "znver2")
 
 
 def _nth_bit(builder: Any, word: Any, rank: Any) -> Any:
@@ -112,7 +111,7 @@ def has_fast_nth_bit(_: Any) -> Any:
 
 @register
 def vector_words(_: Any) -> Any:
-    return _INT(), lambda *_: WORD(functions.vector_words())
+    return _INT(), lambda *_: WORD(hints.vector_words())
 
 
 @register
@@ -163,15 +162,10 @@ def as_array(_: Any, buffer: Any, shape: Any) -> Any:
     kind = types.Array(from_dtype(buffer.item), len(shape), "C")
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        array, sizes = context.make_array(kind)(context, builder), values[1]
         strides = [WORD(buffer.item.itemsize)]
-        for size in cgutils.unpack_tuple(builder, sizes, len(shape))[:0:-1]:
+        for size in cgutils.unpack_tuple(builder, values[1], len(shape))[:0:-1]:
             strides.insert(0, builder.mul(strides[0], size))
-        data = builder.bitcast(values[0], array.data.type)
-        context.populate_array(
-            array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None
-        )
-        return array._getvalue()
+        return array_over(context, builder, kind, values[0], values[1], strides)
 
     return kind(buffer, types.UniTuple(_INT, len(shape))), emit
 

@@ -11,11 +11,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import ir
-from numba.core.ir_utils import get_definition, guard
-from numba.np.numpy_support import as_dtype
 
 from mcts.compile.functions import compile_inner, template_of
+from mcts.compile.numba_adapter import as_dtype, get_definition, guard, ir
 from mcts.compile.numpy_kinds import Kind, any_of, either, is_narrow
 
 COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)

@@ -1,38 +1,32 @@
 """Numba's passes, with ours among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numba import types
-from numba.core import compiler, ir
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir_utils import build_definitions, get_definition, guard
-from numba.core.typed_passes import NativeLowering, NopythonRewrites
-from numba.core.untyped_passes import InlineClosureLikes
 
 from mcts.compile import functions
 from mcts.compile.careful import CarefulLower
 from mcts.compile.careful_builtins import REPLACEMENTS
 from mcts.compile.constants import as_constant
 from mcts.compile.intrinsics import INTRINSICS
-from mcts.compile.rewrite import ResolveStatically
+from mcts.compile.numba_adapter import (
+    Pipeline,
+    editing_pass,
+    fusing_pass,
+    get_definition,
+    guard,
+    ir,
+    lowering_pass,
+)
+from mcts.compile.rewrite import resolve_statically
 from mcts.compile.unbound import call_of, guard_locals
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _PrepareChecks(FunctionPass):
-    _name = "mcts_prepare_checks"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        code = state.func_ir
-        for block in code.blocks.values():
-            block.body = [new for old in block.body for new in _rewritten(code, block.scope, old)]
-        guard_locals(code)
-        code._definitions = build_definitions(code.blocks)
-        return True
+def _prepare_checks(code: Any, _: tuple) -> None:
+    for block in code.blocks.values():
+        block.body = [new for old in block.body for new in _rewritten(code, block.scope, old)]
+    guard_locals(code)
 
 
 def _rewritten(code: Any, scope: Any, statement: Any) -> list[Any]:
@@ -63,31 +57,18 @@ def _fill_in_defaults(cls: Any, call: Any, scope: Any) -> Iterator[Any]:
             yield ir.Assign(ir.Global(name, as_constant(default), call.loc), variable, call.loc)
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _FuseUnlessNarrow(NopythonRewrites):
+def _has_no_narrow_arrays(kinds: Iterable[Any]) -> bool:
     """Fusing array operations would hide the results in between from the checks."""
-
-    _name = "mcts_fuse_unless_narrow"
-
-    def run_pass(self, state: Any) -> bool:
-        items = [kind.dtype for kind in state.typemap.values() if isinstance(kind, types.Array)]
-        is_narrow = any(isinstance(item, types.Integer) and item.bitwidth < 64 for item in items)
-        return False if is_narrow else super().run_pass(state)
+    items = [kind.dtype for kind in kinds if isinstance(kind, types.Array)]
+    return not any(isinstance(item, types.Integer) and item.bitwidth < 64 for item in items)
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _CarefulLowering(NativeLowering):
-    _name = "mcts_careful_lowering"
-    lowering_class = CarefulLower
-
-
-class Pipeline(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(ResolveStatically, InlineClosureLikes)
-        if functions.current().is_careful:
-            passes.add_pass_after(_PrepareChecks, ResolveStatically)
-            swaps = {NopythonRewrites: _FuseUnlessNarrow, NativeLowering: _CarefulLowering}
-            passes.passes = [(swaps.get(each, each), title) for each, title in passes.passes]
-        passes.finalize()
-        return [passes]
+_RESOLVE = editing_pass(resolve_statically)
+PIPELINES = functions.Pipelines(
+    plain=Pipeline(edits=(_RESOLVE,)),
+    careful=Pipeline(
+        edits=(_RESOLVE, editing_pass(_prepare_checks)),
+        fusing=fusing_pass(_has_no_narrow_arrays),
+        lowering=lowering_pass(CarefulLower),
+    ),
+)

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
-from numba.core.imputils import (
-    impl_ret_borrowed,
+from numba.extending import (
+    infer_getattr,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
 )
-from numba.core.typing.templates import (
+
+from mcts.compile.native_types import WORD, Pointer, Row
+from mcts.compile.numba_adapter import (
     AbstractTemplate,
     AttributeTemplate,
-    infer_getattr,
+    cgutils,
+    impl_ret_borrowed,
     infer_global,
     signature,
 )
-
-from mcts.compile.native_types import WORD, Pointer, Row
 from mcts.errors import InputError
 from mcts.native.memory import COLUMN
 

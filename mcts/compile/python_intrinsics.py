@@ -3,10 +3,10 @@
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
 
 from mcts.compile.intrinsics import external_call, register
 from mcts.compile.native_types import BORROWED, BYTE_POINTER, OWNED, WORD, own
+from mcts.compile.numba_adapter import cgutils
 from mcts.native.python_calls import refuse_answer
 
 _INT, _FLOAT = types.int64, types.float64

@@ -5,40 +5,28 @@ import operator
 from types import FunctionType, ModuleType
 from typing import Any
 
-from numba.core import ir
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir_utils import (
-    GuardException,
-    build_definitions,
-    compute_cfg_from_blocks,
-    get_definition,
-)
-
 from mcts.compile.constants import as_constant
 from mcts.compile.fingerprint import member
 from mcts.compile.functions import form_of, function_callee
 from mcts.compile.intrinsics import INTRINSICS
+from mcts.compile.numba_adapter import (
+    GuardException,
+    compute_cfg_from_blocks,
+    get_definition,
+    ir,
+    update_definitions,
+)
 from mcts.compile.struct_types import Struct
 from mcts.compile.structs import constructor, static_value
 from mcts.native.marks import is_compiled
 from mcts.support.origins import is_library
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class ResolveStatically(FunctionPass):
-    _name = "mcts_resolve_statically"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        code = state.func_ir
-        code._definitions = build_definitions(code.blocks)
-        _settle_attributes(code, state.args)
-        _prune_branches(code, state.args)
-        _replace_globals(code)
-        code._definitions = build_definitions(code.blocks)
-        return True
+def resolve_statically(code: Any, arguments: tuple) -> None:
+    _settle_attributes(code, arguments)
+    update_definitions(code)
+    _prune_branches(code, arguments)
+    _replace_globals(code)
 
 
 def _settle_attributes(code: Any, arguments: tuple) -> None:
@@ -61,7 +49,6 @@ def _settle_attributes(code: Any, arguments: tuple) -> None:
                     block.body.insert(block.body.index(assignment), store)
                     assignment.value = ir.Const(None, call.loc)
                     get_definition(code, call.func).value = None  # numba has no type for it
-    code._definitions = build_definitions(code.blocks)
 
 
 def _prune_branches(code: Any, arguments: tuple) -> None:

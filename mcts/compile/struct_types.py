@@ -3,8 +3,7 @@
 from types import FunctionType
 from typing import Any
 
-from numba import from_dtype, types
-from numba.core import errors
+from numba import TypingError, from_dtype, types
 from numba.extending import NativeValue, models, register_model, unbox
 
 from mcts.compile.fingerprint import member
@@ -33,7 +32,7 @@ class Struct(types.IterableType):
     def iterator_type(self) -> Any:
         item = form_of(member(self.cls, "__getitem__"))
         if not isinstance(item, FunctionType):
-            raise errors.TypingError(f"{self} cannot be unpacked or looped over; use its fields")
+            raise TypingError(f"{self} cannot be unpacked or looped over; use its fields")
         return StructIterator(self, compile_inner(item, (self, types.int64)).signature.return_type)
 
     @property

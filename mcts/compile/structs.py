@@ -6,27 +6,12 @@ import operator
 from types import FunctionType
 from typing import Any
 
-from numba import types
-from numba.core import cgutils, errors
-from numba.core.imputils import (
-    RefType,
-    impl_ret_borrowed,
-    iternext_impl,
-    lower_builtin,
-    lower_getattr_generic,
-)
-from numba.core.typing.templates import (
-    AbstractTemplate,
-    AttributeTemplate,
-    infer_getattr,
-    infer_global,
-    signature,
-)
+from numba import TypingError, types
+from numba.extending import infer_getattr, lower_builtin, lower_getattr_generic
 
 from mcts.compile.constants import as_constant
 from mcts.compile.fingerprint import member
 from mcts.compile.functions import (
-    Callee,
     bind_arguments,
     call_signature,
     compile_inner,
@@ -36,6 +21,17 @@ from mcts.compile.functions import (
     template,
 )
 from mcts.compile.native_types import make_struct
+from mcts.compile.numba_adapter import (
+    AbstractTemplate,
+    AttributeTemplate,
+    Callee,
+    RefType,
+    cgutils,
+    impl_ret_borrowed,
+    infer_global,
+    iternext_impl,
+    signature,
+)
 from mcts.compile.struct_types import Struct, StructIterator
 from mcts.native.memory import Sized
 
@@ -80,10 +76,10 @@ class _Attributes(AttributeTemplate):
         if isinstance(defined, FunctionType):
             return types.BoundFunction(_method_template(form_of(defined)), struct)
         if isinstance(defined, staticmethod):
-            return function_callee(defined.__func__)._numba_type_
+            return function_callee(defined.__func__).kind
         if isinstance(defined, property) and defined.fget:
             return compile_inner(defined.fget, (struct,)).signature.return_type
-        unusable = errors.TypingError(
+        unusable = TypingError(
             f"{struct} has no `{name}` that is a method, a number, a tuple or a NumPy array"
         )
         return self.context.resolve_value_type(static_value(struct, name, unusable))

@@ -3,10 +3,8 @@
 import functools
 from typing import Any
 
-from numba.core import ir
-from numba.core.ir_utils import compute_cfg_from_blocks
-
 from mcts.compile.functions import function_callee
+from mcts.compile.numba_adapter import compute_cfg_from_blocks, ir
 
 
 def guard_locals(code: Any) -> None:
