@@ -45,11 +45,8 @@ def _without_collecting() -> Iterator[None]:
 def build(
     function: Callable[..., Any], layouts: tuple[Layout, ...], fingerprint: Fingerprint
 ) -> MachineCode:
-    start_runtime()
     _forget_if_stale(fingerprint)
-    needs_gil = any(contains(layout, "held", "object") for layout in layouts)
-    arguments = tuple(map(numba_type, layouts))
-    result = functions.compile_entry(functions.Build(function, arguments, PIPELINES), needs_gil)
+    result = lower(function, layouts)
     entry, environment = entry_symbols(result)
 
     module = _link(result.library)
@@ -67,6 +64,15 @@ def build(
     return MachineCode(
         target_machine().emit_object(module), entry, environment, constants, arrays, is_portable
     )
+
+
+@global_compiler_lock
+def lower(function: Callable[..., Any], layouts: tuple[Layout, ...]) -> Any:
+    """Numba's result for a kernel whose functions are not yet linked."""
+    start_runtime()
+    needs_gil = any(contains(layout, "held", "object") for layout in layouts)
+    arguments = tuple(map(numba_type, layouts))
+    return functions.compile_entry(functions.Build(function, arguments, PIPELINES), needs_gil)
 
 
 def _array_symbols(fingerprint: Fingerprint) -> Iterator[tuple[str, tuple[str, bool]]]:

@@ -18,12 +18,12 @@ class Struct(types.IterableType):
 
     def __init__(self, cls: type, fields: dict[str, Any], statics: dict[str, Any]) -> None:
         self.cls, self.fields, self.statics = cls, fields, statics
-        self._key = (cls, tuple(fields.items()), repr(statics))
+        self._identity = (cls, tuple(fields.items()), repr(statics))
         super().__init__(cls.__name__)
 
     @property
     def key(self) -> Any:
-        return self._key
+        return self._identity
 
     def __hash__(self) -> int:
         return hash((self.cls, len(self.fields)))
