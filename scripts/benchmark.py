@@ -7,7 +7,7 @@ import argparse
 import os
 import platform
 
-from scripts.bench import commands, searches, users
+from scripts.bench import commands, searches, stock_numba, users
 from scripts.bench.timing import print_table
 
 SECTIONS = {
@@ -20,6 +20,7 @@ SECTIONS = {
     "samples": searches.samples,
     "processors": commands.processors,
     "start": commands.start,
+    "compiler": stock_numba.compiler,
     "commands": commands.commands,
     "arena": commands.arena,
     "memory": commands.memory,
