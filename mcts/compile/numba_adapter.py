@@ -178,10 +178,11 @@ def run_pipeline(
 # Linking and loading
 
 ADDRESS_PREFIX = "numba.dynamic.globals."  # starts the name of a global that holds an address
+DECREF = "NRT_decref"  # what code calls to let go of an array or a list
 
 
 class UnlinkedLibrary(JITCodeLibrary):
-    """One function's unoptimised code. Numba would optimise it again inside each caller."""
+    """One function's code. Numba would link in its callees, and optimise them all again."""
 
     def __init__(self, name: str, annotate: Callable[[Any], None]) -> None:
         super().__init__(cpu_target.target_context.codegen(), name)
@@ -193,6 +194,9 @@ class UnlinkedLibrary(JITCodeLibrary):
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
+        # Reference counts that do not cancel here mostly cannot once the function is inlined.
+        if any(function.name == DECREF for function in ll_module.functions):
+            super()._optimize_functions(ll_module)
 
     def finalize(self) -> None:
         self._finalized = True

@@ -259,6 +259,13 @@ def check_addresses():
     )
 
 
+def check_reference_counts():
+    module = linker.lower(lambda index: len([index]), (INT,)).library.own_module()
+    assert numba_adapter.DECREF in [each.name for each in module.functions], (
+        f"numba no longer lets go of a list through {numba_adapter.DECREF}"
+    )
+
+
 def check_calling_convention():
     """In vector lanes, `faults.py` borrows the argument through which exceptions pass."""
     convention = numbas("registry:cpu_target").target_context.call_conv
@@ -278,6 +285,7 @@ def check_calling_convention():
         check_passes,
         check_overrides_run,
         check_addresses,
+        check_reference_counts,
         check_calling_convention,
     ],
 )
@@ -336,6 +344,7 @@ CHANGES = [
         "no longer calls JITCodeLibrary._optimize_functions",
     ),
     (check_addresses, "base:BaseContext.add_dynamic_addr", unprefixed_address, "array's address"),
+    (check_reference_counts, "runtime.context:NRTContext.decref", lambda *_: None, "NRT_decref"),
     (
         check_calling_convention,
         "callconv:CPUCallConv._get_excinfo_argument",
