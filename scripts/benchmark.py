@@ -7,7 +7,7 @@ import argparse
 import os
 import platform
 
-from scripts.bench import commands, searches, stock_numba, users
+from scripts.bench import commands, parts, searches, stock_numba, users
 from scripts.bench.timing import print_table
 
 SECTIONS = {
@@ -25,6 +25,7 @@ SECTIONS = {
     "arena": commands.arena,
     "memory": commands.memory,
     "users": users.rules,
+    "parts": parts.parts,
 }
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcts.native.bits import bits_of_float, float_from_bits, shift_left, wrapping_add
-from mcts.native.marks import outlined
+from mcts.native.marks import compiles_as, outlined
 
 _TABLED = 4096
 _COUNTS = np.arange(1, _TABLED)
@@ -21,9 +21,10 @@ def inverse_sqrt(count: int) -> float:
     return float(_INVERSE_SQRT[count]) if 0 <= count < _TABLED else 1 / math.sqrt(count)
 
 
+@compiles_as(lambda count: _RECIPROCAL[count] if 0 <= count < _TABLED else 1 / count)
 def reciprocal(count: int) -> float:
     """1 / count; 0 at 0."""
-    return float(_RECIPROCAL[count]) if 0 <= count < _TABLED else 1 / count
+    return 1 / count if count else 0.0
 
 
 def sqrt_log(count: int) -> float:

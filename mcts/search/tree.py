@@ -268,7 +268,7 @@ class Node(NamedTuple):
 
 
 @compiled
-@dataclass(frozen=True)
+@dataclass
 class Children:
     tree: Tree
     first: int

@@ -3,6 +3,7 @@
 import ctypes
 import dataclasses
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,8 @@ import numpy as np
 from mcts.game import Move
 from mcts.search.tree import Forest, Node, Tree
 
-_KEPT_NODES = 30_000
+_KEPT_NODES = 5000
+_children_of = vars(Node)["children"].fget
 
 
 @functools.cache
@@ -30,6 +32,7 @@ class LiveNode(Node):
 
     tree: "LiveTree"
     row: Any = None
+    visits: Any = property(operator.attrgetter("row.visits"))
 
     @property
     def move(self) -> Move:
@@ -37,7 +40,7 @@ class LiveNode(Node):
 
     @property
     def children(self) -> Any:
-        found = super().children
+        found = _children_of(self)
         return self.tree.children(found.first, found.width)
 
     def with_note(self, note: int) -> Node:
