@@ -14,7 +14,8 @@ TREE_POLICIES = [name for name in registry.names(registry.POLICY) if name not in
 OPTIONS = (
     "c=0.7", "playout=mast", "playout=past", "playout=past-pairs", "final=mean", "final=agree",
     "final=maximin", "solver=true", "reuse=true", "transpositions=true", "cutoff=4", "minimax=0.3",
-    "playouts=8", "threads=2", "threads=2,parallel=tree",
+    "fpu=1.5", "expansion=widening", "backup=max", "backup=power", "playout=nst", "playout=lgr",
+    "playout=decisive", "playouts=8", "threads=2", "threads=2,parallel=tree",
 )  # fmt: skip
 
 

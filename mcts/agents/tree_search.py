@@ -198,7 +198,11 @@ class MCTS(Agent):
         game = ready_game(game)
         settings = self.settings(game, *statistics)
         useful = (
-            LANES if in_step or self.evaluator else _WIDTH if hasattr(game, "branch_free") else 1
+            LANES
+            if in_step or self.evaluator
+            else _WIDTH
+            if getattr(game, "branch_free", False)
+            else 1
         )
         fitting = min(
             LANES // (self.batch * settings.playouts), trees_that_fit(settings, game, most)

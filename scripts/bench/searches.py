@@ -108,7 +108,9 @@ def _against_uct(title: str, specs: Sequence[str]) -> Rows:
 
 
 def policies() -> Rows:
-    playouts = [f"uct:playout={name}" for name in ("mast", "past", "past-pairs")]
+    playouts = [
+        f"uct:playout={name}" for name in registry.names(registry.PLAYOUT) if name != "random"
+    ]
     trees = [name for name in registry.names(registry.POLICY) if name != "ucb"]
     return _against_uct("Policy, on Kalah", [*trees, *playouts, "flat", "flat-ucb"])
 
@@ -121,6 +123,10 @@ def options() -> Rows:
         "minimax=0.3",
         "final=maximin",
         "batch=8",
+        "fpu=1.5",
+        "expansion=widening",
+        "backup=max",
+        "backup=power",
     )
     return _against_uct("Option, on Kalah", [*(f"uct:{key}" for key in keys), "expert"])
 
