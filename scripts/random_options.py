@@ -68,7 +68,8 @@ def faults(agent: Any, game: Any, seed: int) -> Iterator[str]:
             result = searcher.result(state, moves)
             found = list(_faults_of_result(agent, result, is_first=not history))
             for tree in range(searcher.settings.trees_each):
-                found += _faults_below(agent, game, searcher.space.trees[tree].root, state, set())
+                root = searcher.space.trees[tree].root
+                found += _faults_below(agent, game, root, state, root.player, set())
             yield from (f"after {history}: {fault}" for fault in found)
         history.append(rng.choice(moves))
         state = game.play(state, history[-1])
@@ -84,10 +85,16 @@ def _faults_of_result(agent: Any, result: Any, is_first: bool) -> Iterator[str]:
         yield f"values out of range in {result.moves}"
 
 
-def _faults_below(agent: Any, game: Any, node: Any, state: Any, seen: set[int]) -> Iterator[str]:
+def _faults_below(
+    agent: Any, game: Any, node: Any, state: Any, mover: int, seen: set[int]
+) -> Iterator[str]:
     tree, children = node.tree, node.children
     if not 0 <= node.mean <= 1 + 1e-6:
         yield f"{state} has the mean {node.mean}"
+    if node.visits and not game.legal_moves(state):
+        reward, row = game.reward(state, mover), node.position.row
+        if row.total != reward * row.visits or (tree.shape.has_squares and node.variance > 1e-9):
+            yield f"{state} ends the game, but has other rewards than {reward}"
     if node.position.slot in seen or not children:
         return
     seen.add(node.position.slot)
@@ -103,8 +110,9 @@ def _faults_below(agent: Any, game: Any, node: Any, state: Any, seen: set[int]) 
     is_exact = not (agent.solver or tree.shape.shared or tree.header.full or agent.reuse)
     if ended < 0 or (is_exact and ended != (0 if node.is_root else 1)):
         yield f"{ended} visits ended at {state}"
+    mover = mover if node.player == mcts.CHANCE else node.player
     for child in children:
-        yield from _faults_below(agent, game, child, game.play(state, child.move), seen)
+        yield from _faults_below(agent, game, child, game.play(state, child.move), mover, seen)
 
 
 def random_structure(rng: random.Random) -> str:

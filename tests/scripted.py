@@ -3,6 +3,7 @@
 import mcts
 from mcts.search.descent import Descent
 from mcts.search.interpreted.stand_ins import LiveLane
+from mcts.search.merging import merged
 from mcts.search.workspace import Workspace
 
 
@@ -14,13 +15,20 @@ class Script:
         self.settings = mcts.load_agent(spec).settings(self.game)
         self.space = Workspace(self.settings, self.game, 1, 1, 100)
         self.search, self.tree = self.space.searches[0], self.space.trees[0]
-        self.tree.stored.reset()
-        self.root = self.tree.root
-        self._fill(self.root, root)
+        self.root = self.plant(0, root)
         self.search.plan[0] = budget
         self.lane = LiveLane(self.search, 0, self.space.trees)
         self.lane.row.stream = mcts.Rng.from_seed(1).row.stream
         self.rng = self.lane.rng
+
+    def plant(self, number, root):
+        tree = self.space.trees[number]
+        tree.stored.reset()
+        self._fill(tree.root, root)
+        return tree.root
+
+    def merged(self):
+        return merged(self.space.readout, 0)
 
     def _fill(self, node, given):
         given = dict(given)
@@ -29,10 +37,10 @@ class Script:
         for name, value in given.items():
             setattr(node.row, name, value)
         if children:
-            first = self.tree.allocate(len(children) + self.tree.shape.table_slots)
+            first = node.tree.allocate(len(children) + node.tree.shape.table_slots)
             node.adopt(first, len(children), player)
         for move, child in enumerate(children):
-            self._fill(self.tree.node(first + move, 0), {"move": move} | child)
+            self._fill(node.tree.node(first + move, 0), {"move": move} | child)
 
     def descent(self, *moves, rewards=(0.5, 0.5), state=None):
         """One that has come down by these moves."""
@@ -46,6 +54,7 @@ class Script:
         return Descent(self.lane, self.game.initial_state() if state is None else state)
 
     def back_up(self, *moves, **options):
+        self.lane.row.is_backing_up = 1
         self.search.hooks.after_backup.after_backup(self.descent(*moves, **options))
 
     def choice(self):

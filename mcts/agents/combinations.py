@@ -57,18 +57,13 @@ def check_on_game(agent: Any, settings: Settings, game: Game) -> None:
         and not getattr(game, "cooperative", False)
     ):
         raise InputError(f"only backup=mean works for over two rivals, and {name} has {players}")
-    if settings.shares_leaves:
-        _check_team([part for part in settings.parts if not isinstance(part, str)], settings, game)
-
-
-def _check_team(parts: list[Any], settings: Settings, game: Game) -> None:
-    """Its threads wait for one another, and must all make the same descents."""
-    searching = [part for part in parts if part is not settings.final]
-    if not (is_compiled(game) and all(runs_natively(part, False) for part in searching)):
+    parts = [p for p in settings.parts if not isinstance(p, str) and p is not settings.final]
+    if settings.shares_leaves and not (
+        is_compiled(game) and all(runs_natively(p, False) for p in parts)
+    ):
         raise InputError("parallel=leaf with threads needs a compiled game and compiled policies")
-    for part in parts:
-        if hasattr(part, "on_move"):
-            raise InputError(
-                f"{type(part).__name__}.on_move would hear other playouts on each thread, "
-                "so it cannot go with parallel=leaf and threads"
-            )
+    if settings.hears_moves and settings.batch * settings.playouts * settings.threads > 1:
+        raise InputError(
+            "a part with on_move must hear one iteration at a time, so batch, playouts and "
+            "threads must be 1"
+        )

@@ -207,7 +207,8 @@ class MCTS(Agent):
         fitting = min(
             LANES // (self.batch * settings.playouts), trees_that_fit(settings, game, most)
         )
-        width = 1 if self.seconds or self.threads > 1 else min(games, useful, fitting)
+        is_alone = self.seconds or self.threads > 1 or settings.hears_moves
+        width = 1 if is_alone else min(games, useful, fitting)
         with announcing(lambda: f"{spec_of(self)} for {spec_of(game)}"):
             searcher = Searcher(settings, game, games, width, most)
         searcher.bindings += settings_bindings(self, game)

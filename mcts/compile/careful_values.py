@@ -17,7 +17,7 @@ from mcts.support.origins import is_ours
 INT64, UINT64, FLOAT64 = types.int64, types.uint64, types.float64
 _MIXED = (
     "a uint64 of 2**63 or more meets a signed integer; make them all np.uint64, as in "
-    "`key = np.uint64(0)`, or all signed, with mcts.native.bits.word"
+    "`key = np.uint64(0)`, or all signed, with mcts.bits.word"
 )
 
 

@@ -10,6 +10,7 @@ from mcts.support.origins import is_ours
 
 _NOISE = re.compile(r"Failed in \w+ mode pipeline|During:|File \"|^\s*$")
 _HINTS = {
+    "Cannot resolve setattr: (Row)": "is this name in the part's node_fields?",
     "Type of variable": "a variable may have no value there, or comes from `:=`",
     "The use of yield": "write a loop or a list comprehension, not a generator expression",
     "Untyped global name": "compiled code can use numbers, tuples and NumPy arrays as constants",

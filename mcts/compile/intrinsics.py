@@ -13,10 +13,12 @@ from mcts.compile import faults, hints, pointers
 from mcts.compile.functions import emit_call
 from mcts.compile.native_types import WORD, Pointer
 from mcts.compile.numba_adapter import array_over, cgutils, processor
+from mcts.errors import InputError
 from mcts.native import bits
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64
+_MISSING_RETURN = "a method of a compiled part gave None; does it lack a `return`?"
 _I32 = ir.IntType(32)
 
 
@@ -92,6 +94,27 @@ def widened(_: Any, value: Any) -> Any:
         return context.cast(builder, values[0], value, kind)
 
     return kind(value), emit
+
+
+@register
+def present(_: Any, value: Any) -> Any:
+    kind = value.type if isinstance(value, types.Optional) else value
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        if kind != value:
+            is_none = builder.not_(context.make_helper(builder, value, values[0]).valid)
+            with builder.if_then(is_none, likely=False):
+                context.call_conv.return_user_exc(builder, InputError, (_MISSING_RETURN,))
+        result = context.cast(builder, values[0], value, kind)
+        context.nrt.incref(builder, kind, result)
+        return result
+
+    return kind(value), emit
+
+
+@register
+def in_users_code(_: Any) -> Any:
+    return types.boolean(), lambda context, *_: ir.IntType(1)(context.enable_boundscheck)
 
 
 @register

@@ -52,6 +52,9 @@ def _python_call(name: str, result: Any) -> None:
         for value in made:
             api.decref(value)
         _checked(context, builder, answer)
+        if result == types.none:
+            api.decref(answer)
+            return context.get_dummy_value()
         if result != OWNED:
             return _as_number(context, builder, answer, result, values[0])
         owned = own(context, builder, answer)
@@ -67,6 +70,7 @@ def _python_call(name: str, result: Any) -> None:
 
 
 _python_call("call", OWNED)
+_python_call("call_only", types.none)
 _python_call("call_for_int", _INT)
 _python_call("call_for_float", _FLOAT)
 

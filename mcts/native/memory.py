@@ -73,6 +73,18 @@ def clear(buffer: Any, index: int) -> None:
 
 
 @primitive
+def present(value: Any) -> Any:
+    """A value that may be None by its type, but must not be."""
+    return value
+
+
+@primitive
+def in_users_code() -> bool:
+    """False only where compiled code is reached from our own."""
+    return True
+
+
+@primitive
 def vector_words() -> int:
     """How many words the processor's vector registers hold."""
     return 1

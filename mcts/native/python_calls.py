@@ -29,6 +29,11 @@ def call(function: Held, *arguments: Any) -> Any:
 
 
 @primitive
+def call_only(function: Held, *arguments: Any) -> None:
+    function.value(*arguments)
+
+
+@primitive
 def call_for_int(function: Held, *arguments: Any) -> int:
     return int(function.value(*arguments))
 

@@ -3,11 +3,15 @@
 import math
 from typing import Any
 
+from mcts.errors import InputError
 from mcts.native.bits import select
+from mcts.native.marks import careful_for_users
 from mcts.native.maths import larger
+from mcts.native.memory import in_users_code
 from mcts.search.tree import Node
 
 
+@careful_for_users
 def highest(policy: Any, node: Node, given: Any) -> Node:
     """The child with the highest `policy.score(child, given)`. Proven losses come last."""
     children = node.children
@@ -15,6 +19,8 @@ def highest(policy: Any, node: Node, given: Any) -> Node:
     for rank in range(len(children)):
         child = children[rank]
         score = select(child.is_lost, -math.inf, policy.score(child, given))
+        if score != score and in_users_code():
+            raise InputError("a policy's `score` gave NaN")
         best, top = select(score > top, rank, best), larger(score, top)
     return children[best]
 

@@ -7,6 +7,7 @@ from mcts.errors import InputError
 from mcts.game import CHANCE
 from mcts.native.marks import compiled
 from mcts.native.maths import smaller
+from mcts.native.memory import present
 from mcts.search.descent import Descent
 from mcts.search.fields import Field
 from mcts.search.tree import Node
@@ -47,7 +48,7 @@ class BackedUp:
             return smaller(node.row.total / (node.visits or 1), 1.0)
         if node.player == CHANCE:
             return smaller(total / visits, 1.0)
-        value = within_range(self.rule.value(node))
+        value = within_range(present(self.rule.value(node)))
         return 1 - value if self.is_duel and node.player != mover else value
 
 

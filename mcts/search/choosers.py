@@ -6,10 +6,20 @@ from typing import Any
 from mcts.errors import InputError
 from mcts.game import State
 from mcts.native.marks import Static, compiled
+from mcts.native.memory import present
 from mcts.native.rng import Rng
 from mcts.search.descent import Descent
 from mcts.search.lane import Lane
 from mcts.search.tree import Node
+
+
+def _own_child(node: Node, child: Node) -> Node:
+    if hasattr(child, "slot"):
+        if 0 <= child.slot - node.children.first < node.children.width:
+            return child
+    if node.slot >= 0:  # always, but numba needs a result to type
+        raise InputError("a policy's `choose` must return one of node.children")
+    return node
 
 
 @compiled
@@ -26,10 +36,7 @@ class Chooser:
             child = self.part.choose(node, rng, Descent(lane, state))
         else:
             child = self.part.choose(node, rng)
-        children = node.children
-        if not 0 <= child.slot - children.first < children.width:
-            raise InputError("a policy's `choose` must return one of node.children")
-        return child
+        return _own_child(node, present(child))
 
 
 @compiled

@@ -22,6 +22,7 @@ class Controls:
     threads: int
     first_label: int  # of this thread's random streams
     memory_stride: int
+    leads: bool  # no earlier thread has the same trees
 
 
 def start(
@@ -43,6 +44,7 @@ def start(
         lane.stream = stream_for(seed, controls.first_label + part)
         lane.tree, lane.memory, lane.ply = tree, memory + part * controls.memory_stride, ply
         lane.budget = lane.iterations = lane.capped = lane.open = 0
+        lane.is_starting = controls.leads and part == 0
 
 
 def grant(controls: Controls, positions: int, iterations: int, which: int) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from mcts.errors import InputError
 from mcts.game import CHANCE, Move, State
 from mcts.native.marks import compiled
 from mcts.native.rng import Rng
@@ -51,6 +52,7 @@ class Descent(NamedTuple):
 
     def reward(self, player: int) -> float:
         """In a back-up: what this iteration gave a seat."""
+        self._require_backup()
         if not 0 <= player < self.lane.search.rules.players:
             raise IndexError("descent.reward takes a seat, from 0 to players - 1")
         return self.lane.row.rewards[player]
@@ -71,7 +73,12 @@ class Descent(NamedTuple):
 
     def stop(self) -> None:
         """In a back-up: end the search, though it has budget left."""
+        self._require_backup()
         self.lane.row.budget = 0
+
+    def _require_backup(self) -> None:
+        if not self.lane.row.is_backing_up:
+            raise InputError("descent.reward and descent.stop work only in after_backup")
 
     def _on_path(self, depth: int) -> int:
         if not 0 <= depth <= self.lane.row.depth:

@@ -2,9 +2,9 @@
 
 from mcts.errors import InputError, RulesError
 from mcts.game import CHANCE, State
-from mcts.native.memory import atomic_swap
+from mcts.native.memory import atomic_swap, present
 from mcts.search.descent import Descent
-from mcts.search.hooks import on_expand
+from mcts.search.hooks import on_expand, on_start
 from mcts.search.lane import Lane, Search
 from mcts.search.tree import MAX_CHILDREN, Node
 
@@ -19,7 +19,7 @@ def may_expand(lane: Lane, node: Node, state: State, visited: bool) -> bool:
     if 0 < search.tree_depth <= depth:
         return False
     if lane.search.expansion:
-        return bool(search.expansion.expands(node, Descent(lane, state)))
+        return bool(present(search.expansion.expands(node, Descent(lane, state))))
     if lane.search.expands_leaves:
         rules = search.rules
         visited = visited or (not rules.is_over(state) and rules.player(state) == CHANCE)
@@ -83,3 +83,6 @@ def open_roots(search: Search, lanes: int) -> None:
             lane.row.depth, lane.row.open = 0, 1
     if search.expands_leaves:
         search.evaluator.evaluate(search, lanes)
+    if search.hooks.on_start:
+        for number in range(lanes):
+            on_start(search.lane(number))

@@ -71,10 +71,12 @@ class Merger:
         own, other = getattr(total.row, self.name), getattr(source.row, self.name)
         if self.rule == _SUM:
             merged = own + (other * part.visits / source.visits if source.visits else other)
-        elif is_first:
+        elif part.visits == 0:  # a tree that never came here has only its first values
+            merged = other if is_first else own
+        elif part.visits == total.visits:
             merged = other
         elif self.rule == _MEAN:
-            merged = own + (other - own) * part.visits / (total.visits or 1)
+            merged = own + (other - own) * part.visits / total.visits
         else:
             merged = larger(own, other) if self.rule == _MAX else smaller(own, other)
         setattr(total.row, self.name, merged)

@@ -10,7 +10,7 @@ from typing import Any
 
 from mcts.native.marks import compiled
 from mcts.native.memory import atomic_swap, atomic_write, record, yield_thread, zeros
-from mcts.native.python_calls import Held, call
+from mcts.native.python_calls import Held, call_only
 from mcts.search.core import iterate
 from mcts.search.lane import Search
 
@@ -43,10 +43,10 @@ class InterpreterGuard:
     release: Held
 
     def enter(self) -> None:
-        call(self.acquire)
+        call_only(self.acquire)
 
     def leave(self) -> None:
-        call(self.release)
+        call_only(self.release)
 
     def abandon(self) -> None:
         with contextlib.suppress(RuntimeError):  # it was not this thread's turn

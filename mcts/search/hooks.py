@@ -25,6 +25,10 @@ class Chain:
             return Chain(statistics[0], Chain.of(statistics[1:]))
         return statistics[0] if statistics else None
 
+    def on_start(self, children: Children, descent: Descent) -> None:
+        self.first.on_start(children, descent)
+        self.rest.on_start(children, descent)
+
     def on_expand(self, children: Children, descent: Descent) -> None:
         self.first.on_expand(children, descent)
         self.rest.on_expand(children, descent)
@@ -54,11 +58,20 @@ class Chain:
 class Hooks:
     """For each point, the statistics that have its method: a `Chain`, one alone, or None."""
 
+    on_start: Any
     on_expand: Any
     on_chance: Any  # those whose `on_expand` is for chance's children too
     on_move: Any
     at_leaf: Any
     after_backup: Any
+
+
+def on_start(lane: Lane) -> None:
+    if lane.row.is_starting:
+        root, state = lane.tree.root, lane.search.roots[lane.number]
+        lane.row.is_starting = lane.row.depth = lane.path[0].slot = 0
+        lane.path[0].mover = root.player
+        lane.search.hooks.on_start.on_start(root.all_children, Descent(lane, state))
 
 
 def on_expand(lane: Lane, first: int, width: int, player: int, state: State) -> None:
@@ -85,4 +98,6 @@ def at_leaf(lane: Lane, node: Node, state: State) -> None:
 
 def after_backup(lane: Lane) -> None:
     if lane.search.hooks.after_backup:
+        lane.row.is_backing_up = 1
         lane.search.hooks.after_backup.after_backup(Descent(lane, lane.search.leaves[lane.number]))
+        lane.row.is_backing_up = 0

@@ -23,6 +23,9 @@ class Statistic(Protocol):
     def prepare(self, game: Game) -> Any:
         """The part as it runs on this game. Raises InputError if it cannot."""
 
+    def on_start(self, children: Children, descent: Descent) -> None:
+        """A search starts at the root with these children, which may be new or reused."""
+
     def on_expand(self, children: Children, descent: Descent) -> None:
         """A player's node has got these children."""
 
@@ -30,7 +33,7 @@ class Statistic(Protocol):
         """A player has moved from `descent.state`, in the tree or in a playout."""
 
     def at_leaf(self, node: Node, descent: Descent) -> None:
-        """The descent has ended here."""
+        """The descent has ended here. The playout comes next."""
 
     def after_backup(self, descent: Descent) -> None:
         """The rewards have been added to the nodes on the path."""

@@ -23,6 +23,8 @@ LANE = record(
         "depth": "i8",  # of the leaf
         "note": "i8",  # what a plain Python policy attached to its choice
         "open": "i8",  # 1 while the leaf waits to be evaluated
+        "is_starting": "i4",  # 1 in one lane of each tree, until `on_start` has been called
+        "is_backing_up": "i4",
         "rewards": ("f8", MAX_PLAYERS),
     }
 )

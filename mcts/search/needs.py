@@ -54,3 +54,6 @@ class NormalisedPriors:
             total += child.prior
         for child in children:
             child.row.prior = child.prior / total if total > 0 else 1 / len(children)
+
+    def on_start(self, children: Children, descent: Descent) -> None:
+        self.on_expand(children, descent)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from mcts.checking.contents import Contents
@@ -56,14 +57,22 @@ def load_part(kind: str, part: Any) -> Any:
     part = load(kind, part)
     if is_built_in(part) and lookup(kind, name_of(type(part))) is type(part):
         return part
+    if isinstance(part, list):
+        raise InputError(f"give one {kind}; a part brings others by listing them in its `needs`")
     is_root = kind == POLICY and is_root_policy(part)
     methods = _methods(interfaces.RootPolicy if is_root else _INTERFACES[kind])
     _require_methods(kind, part, methods)
+    if is_root and hasattr(part, "choose") and not hasattr(part, "policy"):
+        raise InputError(
+            f"{type(part).__name__} has choose_at_root, so its `choose` would go unused; "
+            "the other nodes are its `policy`'s"
+        )
     for name, method in (_methods(interfaces.Statistic) | methods).items():
         names = list(inspect.signature(method).parameters)[1:]
         if name == "choose" and kind != PLAYOUT and not takes_descent(part):
             names.pop()
         require_signature(part, kind, name, names)
+    _refuse_misspelt_hooks(part)
     fields_of(part)
     for need in _needs(part):
         if not isinstance(need, str):
@@ -85,6 +94,12 @@ def _require_methods(kind: str, part: Any, methods: dict[str, Any]) -> None:
         article, listed = "an" if kind[0] in "aeiou" else "a", "` or `".join(choices)
         name = getattr(part, "__name__", type(part).__name__)
         raise InputError(f"{name} is not {article} {kind}: it has no `{listed}` method")
+
+
+def _refuse_misspelt_hooks(part: Any) -> None:
+    for name in set(dir(type(part))) - set(_HOOKS):
+        if name.startswith(("on_", "at_", "after_")) and get_close_matches(name, _HOOKS, 1, 0.75):
+            raise unknown(f"hook of {type(part).__name__}:", name, _HOOKS)
 
 
 def _needs(part: Any) -> tuple[Any, ...]:

@@ -49,6 +49,10 @@ class Settings:
         return list(filter(is_statistic, self.parts))
 
     @property
+    def hears_moves(self) -> bool:
+        return any(hasattr(part, "on_move") for part in self.parts)
+
+    @property
     def trees_each(self) -> int:
         """How many trees one search grows."""
         return 1 if self.parallel == "tree" else self.threads

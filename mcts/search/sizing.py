@@ -58,7 +58,7 @@ def slot_bytes(settings: Settings, slot: np.dtype) -> int:
 
 
 def new_forest(
-    settings: Settings, game: Game, slot: np.dtype, table_bytes: int, trees: int, most: int | None
+    settings: Settings, game: Game, slot: Any, table_bytes: int, trees: int, most: int | None
 ) -> Forest:
     """Trees for searches of at most `most` iterations, or if that is None, as big as allowed."""
     table_slots = -(-table_bytes // slot.itemsize)
@@ -73,6 +73,8 @@ def new_forest(
         shared=Static(settings.batch > 1 or settings.shares_tree),
         transpositions=Static(settings.transpositions),
         widens=Static(hasattr(settings.expansion, "width")),
+        has_squares=Static("squares" in slot.names),
+        has_priors=Static("prior" in slot.names),
         prover=settings.prover,
         adjusters=None,
         table_slots=table_slots,

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from mcts.errors import InputError
 from mcts.game import CHANCE
 from mcts.native.marks import Static, compiled, compiles_as
 from mcts.native.maths import larger, reciprocal
@@ -60,6 +61,8 @@ class Shape:
     shared: Static  # several descents are under way in one tree at once
     transpositions: Static
     widens: Static  # only the first `open` children of a node are offered to policies
+    has_squares: Static
+    has_priors: Static
     prover: Any  # the statistic that proves values, or None
     adjusters: Any  # a `Chain` of the statistics that adjust means, or None
     table_slots: int  # after each node's children, for a statistic that keeps a table there
@@ -186,14 +189,22 @@ class Node(NamedTuple):
     @property
     def variance(self) -> float:
         """The variance of the rewards. The policy must have `needs = ("squares",)`."""
-        row = self.position.row
-        visits = larger(float(row.visits), 1.0)
-        return larger(row.squares / visits - (row.total / visits) ** 2, 0.0)
+        if self.tree.shape.has_squares:
+            row = self.position.row
+            visits = larger(float(row.visits), 1.0)
+            return larger(row.squares / visits - (row.total / visits) ** 2, 0.0)
+        if self.slot >= 0:  # always, but numba needs a result to type
+            raise InputError('to read `variance`, give the part `needs = ("squares",)`')
+        return 0.0
 
     @property
     def prior(self) -> float:
         """The move's prior probability. The policy must have `needs = ("prior",)`."""
-        return float(self.row.prior)
+        if self.tree.shape.has_priors:
+            return float(self.row.prior)
+        if self.slot >= 0:  # always, but numba needs a result to type
+            raise InputError('to read `prior`, give the part `needs = ("prior",)`')
+        return 0.0
 
     @property
     def is_root(self) -> bool:

@@ -6,8 +6,9 @@ All have their slots from the start. One that opens changes places with the firs
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from mcts.errors import InputError
 from mcts.game import State
-from mcts.native.marks import Static, compiled
+from mcts.native.marks import compiled
 from mcts.native.memory import atomic_write
 from mcts.search.descent import Descent
 from mcts.search.fields import Field
@@ -27,14 +28,13 @@ class Ranks:
     def on_expand(self, children: Children, descent: Descent) -> None:
         if self.expansion:
             for child in children:
-                child.row.rank = self.expansion.rank(child.move, descent)
+                child.row.rank = _number(self.expansion.rank(child.move, descent))
 
 
 @compiled
 @dataclass(frozen=True)
 class Widening:
     expansion: Any
-    has_priors: Static
     opens_root: bool  # a root policy sees every move
     spare: Any  # one slot
 
@@ -42,7 +42,7 @@ class Widening:
         moves = len(node.all_children)
         if node.row.open == moves:
             return
-        width = self.expansion.width(node, Descent(lane, state))
+        width = _number(self.expansion.width(node, Descent(lane, state)))
         width = moves if self.opens_root and node.is_root else width
         node.tree.lock()
         while node.row.open < moves and (node.row.open < width or _are_all_lost(node)):
@@ -60,10 +60,16 @@ class Widening:
         atomic_write(node.row, "open", node.row.open + 1)
 
     def _precedes(self, child: Node, other: Node) -> bool:
-        if self.has_priors:
+        if child.tree.shape.has_priors:
             if child.prior != other.prior:
                 return child.prior > other.prior
         return child.row.rank > other.row.rank
+
+
+def _number(answer: float) -> float:
+    if answer != answer:
+        raise InputError("an expansion's `width` or `rank` gave NaN")
+    return float(answer)
 
 
 def _are_all_lost(node: Node) -> bool:

@@ -52,7 +52,10 @@ class Wiring:
             found.append(Ranks(self._method(settings.expansion, "rank") if has_ranks else None))
         found += own
         users = [part for part in own if not is_built_in(part)]
-        if self._has_priors and any(hasattr(part, "on_expand") for part in users):
+        self.may_write_priors = any(
+            hasattr(p, "on_expand") or hasattr(p, "on_start") for p in users
+        )
+        if self._has_priors and self.may_write_priors:
             found.append(NormalisedPriors())
         return found + [CheckedMeans()] * any(hasattr(part, "adjust_mean") for part in users)
 
@@ -70,6 +73,7 @@ class Wiring:
     def hooks(self, observers: list[Any]) -> Hooks:
         everyone = self.statistics + observers
         return Hooks(
+            on_start=self.chain("on_start"),
             on_expand=self.chain("on_expand"),
             on_chance=self.chain("on_expand", [s for s in everyone if hasattr(s, "sees_chance")]),
             on_move=self.chain("on_move", everyone),
@@ -98,4 +102,4 @@ class Wiring:
             return None
         width = self._method(self._settings.expansion, "width")
         opens_root = self._settings.root_policy is not None
-        return Widening(width, Static(self._has_priors), opens_root, zeros(1, slot))
+        return Widening(width, opens_root, zeros(1, slot))

@@ -100,7 +100,9 @@ class Workspace:
         wiring, path_capacity = self._wiring(stand_ins), (max_plies(self.game) + 2) | 1
         observers: list[Any] = []
         if settings.evaluator:
-            caller = BatchCaller(settings.evaluator, self.game, self.decode)
+            caller = BatchCaller(
+                settings.evaluator, self.game, self.decode, wiring.may_write_priors
+            )
             evaluator: Any = Batched(Held(caller))
         else:
             evaluator = self._playouts(thread, wiring.statistics)
@@ -141,17 +143,18 @@ class Workspace:
             policy = PlainPlayout.of(policy, game, numbers, self.memories, jobs, rewards)
         elif not is_built_in(policy):
             policy = UsersPlayout.of(policy, game, self.memories.shape)
-        hearers = [each for each in statistics if hasattr(each, "on_move")]
-        tracks_movers = not hasattr(policy, "is_uniform") or hasattr(game, "probability") or hearers
+        is_heard = any(hasattr(each, "on_move") for each in statistics)
+        tracks_movers = (
+            not hasattr(policy, "is_uniform") or hasattr(game, "probability") or is_heard
+        )
         is_packed = getattr(game, "branch_free", False) and is_words(self.layout)
         return Playouts(
             policy,
             per_leaf=settings.playouts,
             cutoff=2**62 if settings.cutoff is None else settings.cutoff,
             cuts=Static(settings.cutoff is not None),
-            tracks_movers=Static(bool(tracks_movers)),
+            tracks_movers=Static(tracks_movers),
             checks_moves=Static(isinstance(policy, UsersPlayout)),
-            guards_moves=Static(bool(self.guards[thread]) and not all(map(is_built_in, hearers))),
             jobs=jobs,
             states=States(self.layout, LANES),
             vectors=VectorLanes.of(game, self.layout) if is_packed and not tracks_movers else None,
@@ -167,7 +170,9 @@ class Workspace:
         # Leaf parallelism's threads must all descend alike.
         label = 0 if settings.shares_leaves else thread * settings.batch
         sizes = settings.batch, settings.threads, label, self.memories.stride
-        return Controls(self.forest, search.lanes, search.roots, *sizes)
+        return Controls(
+            self.forest, search.lanes, search.roots, *sizes, leads=thread < settings.trees_each
+        )
 
     def _readout(self, search: Search, wiring: Wiring) -> Readout:
         settings = self.settings

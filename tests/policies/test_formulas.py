@@ -9,6 +9,7 @@ from scipy import optimize, stats
 
 import mcts
 from games import Kalah
+from mcts.search.amaf import amaf
 from tests.scripted import Script
 
 
@@ -164,6 +165,63 @@ def test_widening_opens_the_best_moves_on_schedule():
         opened.setdefault(script.root.children[-1].move, visits)
     # Move k + 1 opens once sqrt(N) / 2 passes k.
     assert opened == {5: 0, 1: 5, 3: 17, 4: 37, 2: 65, 0: 101}
+
+
+def test_refuted_moves_are_passed_over_and_make_widening_open_another():
+    lost = {"visits": 1, "proof": 2, "rank": 1}
+    spec = "uct:c=9,solver=true,expansion=widening,expansion.c=0.01"
+    script = Script(spec, {"visits": 50, "children": [lost, lost, {"visits": 48, "rank": 0.5}, {}]})
+    script.search.widening.widen(script.lane, script.tree.stored.root, None)
+    assert (len(script.root.children), script.choice()) == (3, 2)
+
+
+def test_the_solver_waits_for_closed_moves_and_takes_the_quickest_win():
+    def proven(outcome, plies):
+        return {"proof": 1, "outcome": (outcome, 1 - outcome), "proof_plies": plies}
+
+    def proving(**root):
+        script = Script("uct:solver=true,expansion=widening", root)
+        child = script.settings.prover.proving_child(script.root)
+        return None if child.is_root else child.row.move
+
+    assert proving(open=1, children=[proven(0.5, 1), {}]) is None
+    assert proving(open=4, children=[proven(1, 5), proven(1, 3), proven(1, 7), {}]) == 1
+
+
+def test_all_moves_as_first_counts_only_what_was_played_below_a_node():
+    script = Script("grave", {"children": [{"player": 1, "children": [{}, {}]}]})
+    (node,), hear = script.root.children, script.search.hooks.on_move.on_move
+    hear(0, 0, None, script.descent())
+    hear(1, 1, None, script.descent(0))
+    for _ in range(2):  # in the playout
+        hear(0, 4, None, script.descent(0, 1))
+    script.back_up(0, 1, rewards=(0.25, 0.75))
+    found = [[amaf(n, *made, 2) for made in ((0, 0), (1, 1), (4, 0))] for n in (script.root, node)]
+    assert found == [[(1, 0.25), (1, 0.75), (1, 0.25)], [(0, 0), (1, 0.75), (1, 0.25)]]
+
+
+def shares(spec, arms, times=1500):
+    children = [{"visits": visits, "mean": mean} for visits, mean in arms]
+    script = Script(spec, {"visits": sum(visits for visits, _ in arms), "children": children})
+    return np.bincount([script.choice() for _ in range(times)], minlength=len(arms)) / times
+
+
+@pytest.mark.parametrize("policy", ["t3c", "fake-ttts", "maximin-ttts"])
+def test_top_two_policies_give_the_leader_a_share_of_beta_and_its_rival_the_rest(policy):
+    arms = [(900, 0.2), (900, 0.9), (900, 0.6)]
+    assert shares(f"{policy}:beta=0.8", arms) == pytest.approx([0, 0.8, 0.2], abs=0.03)
+
+
+def test_lucb_samples_its_leader_and_the_most_hopeful_rival_in_turn():
+    chosen = [shares("lucb", [(100 + n, 0.7), (100, 0.6), (3, 0.4)], 1).argmax() for n in range(4)]
+    assert chosen == [2, 0, 2, 0]
+
+
+@pytest.mark.parametrize(("mean", "is_ready"), [(0.4, True), (0.8, False)])
+def test_agree_is_ready_when_the_most_visited_move_has_the_best_mean(mean, is_ready):
+    children = [{"visits": 60, "mean": 0.6}, {"visits": 40, "mean": mean}]
+    script = Script("uct:final=agree", {"children": children})
+    assert script.settings.final.is_ready(script.root, script.rng) == is_ready
 
 
 def halved(means, budget, steps=None):

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import math
 import random
 from typing import ClassVar, NamedTuple
 
@@ -143,6 +144,8 @@ def hook(self, descent):
         ({"statistic": part(after_backup=hook, node_fields={"visits": "sum"})}, "cannot call"),
         ({"statistic": part(after_backup=hook, node_fields=["a"])}, "must be a dict"),
         ({"statistic": part(after_backup=hook, needs=("priors",))}, "did you mean 'prior'"),
+        ({"statistic": part(after_backup=hook, on_expansion=hook)}, "did you mean 'on_expand'"),
+        ({"statistic": [Counter(), Counter()]}, "listing them in its `needs`"),
         ({"backup": "max", "minimax": 0.5}, "backup cannot be given too"),
         ({"policy": "sequential-halving:policy=time-division"}, "cannot go below"),
         ({"policy": "time-division", "minimax": 0.5}, "compares plain means"),
@@ -168,6 +171,54 @@ def test_a_value_out_of_range_is_refused(value):
     script = Script(mcts.MCTS(backup=backup), {"visits": 1, "children": [{"visits": 1}]})
     with pytest.raises(mcts.InputError, match="from 0 to 1"):
         script.back_up(0)
+
+
+def test_priors_join_an_evaluators_and_each_search_starts_once():
+    seen = []
+
+    class Noise:
+        def on_expand(self, children, descent):
+            for child in children:
+                child.fields.prior = child.move
+
+        def on_start(self, children, descent):
+            seen.append({child.move: child.prior for child in children})
+            for child in children:
+                child.fields.prior += child.move == 1
+
+    def evaluate(states):
+        return [0.5] * len(states), [{1: 3, 2: 3, 3: 1}] * len(states)
+
+    agent = mcts.MCTS("puct", statistic=Noise(), evaluator=evaluate, batch=2, iterations=20)
+    root = agent.start(Nim(), (21, 0)).run().run().root
+    assert seen == [pytest.approx({1: 3 / 12, 2: 6 / 12, 3: 3 / 12})]
+    assert {c.move: c.prior for c in root.children} == pytest.approx({1: 5 / 8, 2: 2 / 8, 3: 1 / 8})
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda node, descent: descent.reward(0), "only in after_backup"),
+        (lambda node, descent: setattr(node, "wins", 1), r"set node\.fields\.wins"),
+        (lambda node, descent: node.variance, r'needs = \("squares",\)'),
+        (lambda node, descent: node.prior, r'needs = \("prior",\)'),
+        (lambda node, descent: mcts.highest(part(score=lambda *_: math.nan), node, 0), "gave NaN"),
+    ],
+)
+def test_a_slip_in_a_part_is_named(slip, message):
+    script = Script("uct", {"children": [{}]})
+    with pytest.raises(mcts.InputError, match=message):
+        slip(script.root, script.descent())
+
+
+def test_merging_weighs_trees_by_their_visits():
+    own = part(node_fields={"a": "mean", "b": "min", "c": "max"}, after_backup=hook)
+    script = Script(mcts.MCTS(statistic=own, threads=3), {"children": [{}]})
+    for tree, (visits, value) in enumerate([(0, 0), (3, 4), (1, 8)]):
+        child = {"visits": visits, "mean": value / 8, "a": value, "b": value, "c": -value}
+        script.plant(tree, {"visits": visits, "children": [child]})
+    (total,) = script.merged().children
+    assert (total.visits, total.mean, total.row.a, total.row.b, total.row.c) == (4, 5 / 8, 5, 4, -4)
 
 
 def test_progressive_bias_needs_a_heuristic():
@@ -198,7 +249,7 @@ def test_the_literatures_parts_use_only_what_users_have(cls):
     [
         "sequential-halving:expansion=widening,backup=power,playout=nst,transpositions=true",
         "uct:fpu=0.7,expansion=widening,playout=lgr,minimax=0.4,solver=true,reuse=true,batch=3",
-        "thompson:backup=max,playout=decisive,threads=2,reuse=true",
+        "ucb1-tuned:backup=max,playout=decisive,threads=2,reuse=true",
     ],
 )
 def test_trees_keep_their_invariants_under_random_games_and_sizes(structure):

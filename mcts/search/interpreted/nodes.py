@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from mcts.errors import InputError
 from mcts.game import Move
+from mcts.native.marks import Static
 from mcts.search.tree import Forest, Node, Tree
 
 _KEPT_NODES = 5000
@@ -46,6 +48,11 @@ class LiveNode(Node):
     def with_note(self, note: int) -> Node:
         return self.tree.node(self.slot, note)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise InputError(
+            f"a node cannot be given `{name}`; name it in node_fields, and set node.fields.{name}"
+        )
+
     def __repr__(self) -> str:
         move = "root" if self.is_root else f"move={self.move!r}"
         return f"Node({move}, visits={self.visits}, mean={self.mean:.3f})"
@@ -66,7 +73,7 @@ class LiveTree(Tree):
 
     def node(self, slot: int, note: int) -> LiveNode:
         node = tuple.__new__(LiveNode, (self, slot, note))
-        node.row = self.slots[slot]
+        node.__dict__["row"] = self.slots[slot]
         return node
 
     def children(self, first: int, width: int) -> LiveChildren:
@@ -93,9 +100,7 @@ class LiveTrees(dict[int, LiveTree]):
 
     def __init__(self, forest: Forest, adjusters: Any, decode: Callable[[int], Move]) -> None:
         self._forest, self.decode, shape = forest, decode, forest.shape
-        flags = {
-            name: bool(getattr(shape, name)) for name in ("shared", "transpositions", "widens")
-        }
+        flags = {k: bool(v) for k, v in vars(shape).items() if isinstance(v, Static)}
         self._shape = dataclasses.replace(shape, adjusters=adjusters, **flags)  # type: ignore[arg-type]
         self.kept: dict[tuple[int, int, int], LiveChildren] = {}
         self.kept_nodes = 0

@@ -5,7 +5,6 @@ Only numbers cross over. States wait in a buffer, from which Python fetches them
 
 import dataclasses
 import functools
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from mcts.game import Game, State
 from mcts.native.bits import bits_of_float, float_from_bits
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import offset
-from mcts.native.python_calls import Held, call, call_for_float, call_for_int
+from mcts.native.python_calls import Held, call_for_float, call_for_int, call_only
 from mcts.native.rng import Rng
 from mcts.search.descent import Descent
 from mcts.search.interpreted.nodes import LiveTree, LiveTrees, live_rows
@@ -68,22 +67,30 @@ class OfDescents:
     def rank(self, move: int, descent: Descent) -> float:
         return call_for_float(self.function, self._lane(descent), move)
 
+    def on_start(self, children: Children, descent: Descent) -> None:
+        self.on_expand(children, descent)
+
     def on_expand(self, children: Children, descent: Descent) -> None:
-        call(self.function, self._lane(descent), children.first, children.width)
+        call_only(self.function, self._lane(descent), children.first, children.width)
 
     def on_move(self, player: int, move: int, after: State, descent: Descent) -> None:
         self.states[1] = after
-        call(self.function, self._lane(descent), player, move)
+        call_only(self.function, self._lane(descent), player, move)
 
     def at_leaf(self, node: Node, descent: Descent) -> None:
-        call(self.function, self._lane(descent), node.slot)
+        call_only(self.function, self._lane(descent), node.slot)
 
     def after_backup(self, descent: Descent) -> None:
-        call(self.function, self._lane(descent))
+        call_only(self.function, self._lane(descent))
 
     def _lane(self, descent: Descent) -> int:
         self.states[0] = descent.state
         return descent.lane.number
+
+
+def _truth(answer: Any) -> bool | None:
+    """None, from a missing `return`, is left to be refused."""
+    return None if answer is None else bool(answer)
 
 
 class LiveLane:
@@ -145,17 +152,19 @@ class StandIns:
         def at_node(lane: int, slot: int) -> Any:
             return method(lanes[lane].tree.node(slot, 0), descent(lane))
 
+        def at_children(lane: int, first: int, width: int) -> None:
+            method(lanes[lane].tree.children(first, width), descent(lane))
+
         return {
             "value": lambda tree, slot: method(trees[tree].node(slot, 0)),
             "adjust_mean": lambda tree, slot, mean: method(
                 trees[tree].node(slot, 0), float_from_bits(mean)
             ),
-            "expands": lambda lane, slot: operator.truth(at_node(lane, slot)),
+            "expands": lambda lane, slot: _truth(at_node(lane, slot)),
             "width": at_node,
             "rank": lambda lane, move: method(trees.decode(move), descent(lane)),
-            "on_expand": lambda lane, *span: method(
-                lanes[lane].tree.children(*span), descent(lane)
-            ),
+            "on_start": at_children,
+            "on_expand": at_children,
             "on_move": lambda lane, player, move: method(
                 player, trees.decode(move), self._state(1), descent(lane)
             ),

@@ -51,8 +51,14 @@ def _settle_or_expand(lane: Lane) -> None:
 class BatchCaller:
     """Passes the open leaves to the user's evaluator, and stores its answers."""
 
-    def __init__(self, evaluator: Callable[..., Any], game: Game, decode: Callable[[int], Any]):
-        self.evaluator, self.game, self.decode = evaluator, game, decode
+    def __init__(self, evaluator: Any, game: Game, decode: Callable[[int], Any], multiplies: bool):
+        """If it `multiplies`, the priors that parts have written are factors of the evaluator's."""
+        self.evaluator, self.game, self.decode, self.multiplies = (
+            evaluator,
+            game,
+            decode,
+            multiplies,
+        )
 
     def attach(self, search: Search) -> None:
         self.lanes, self.paths, self.forest = search.lanes, search.paths, search.forest
@@ -106,6 +112,8 @@ class BatchCaller:
         priors = np.array([by_move.get(move_key(move), 0.0) for move in moves], float)
         if not (priors.min() >= 0 and priors.sum() < np.inf):
             raise InputError("an evaluator's priors must be finite and at least 0")
+        if self.multiplies:
+            priors *= rows["prior"]
         rows["prior"] = priors / priors.sum() if priors.any() else 1 / len(priors)
 
     def _by_move(self, state: State, moves: list[Move], weights: Any) -> Mapping[Any, float]:
@@ -121,5 +129,5 @@ class BatchCaller:
             return {move: weights[move] for move in moves}
         raise InputError(
             f"the evaluator gave {len(weights)} priors for {len(listed)} moves; if they are "
-            f"indexed by move, set `move_count = {len(weights)}` on the game"
+            "indexed by move, there must be as many as the game's `move_count`"
         )

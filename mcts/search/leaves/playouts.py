@@ -24,7 +24,6 @@ class Playouts:
     cuts: Static
     tracks_movers: Static  # something needs to know who makes each move
     checks_moves: Static
-    guards_moves: Static  # a part that hears of them may write to a tree that threads share
     jobs: Any
     states: Any
     vectors: Any  # `VectorLanes`, or None
@@ -96,11 +95,7 @@ class Playouts:
                 raise InputError("the playout policy chose a move that is not legal")
         after = game.play(state, move)
         if lane.search.hooks.on_move:
-            if self.guards_moves:
-                lane.search.guard.enter()
             lane.search.hooks.on_move.on_move(player, move, after, Descent(lane, state))
-            if self.guards_moves:
-                lane.search.guard.leave()
         return after
 
     def _score(self, lane: Lane, state: State, is_over: bool) -> None:
