@@ -5,7 +5,7 @@ import mcts
 from games import Kalah
 from mcts.search.turns import Turn
 from scripts.option_matrix import contradictions
-from tests.toys import Explicit, Nim
+from tests.toys import Explicit, Nim, Treadmill
 
 KALAH = Kalah()
 START = KALAH.initial_state()
@@ -104,6 +104,16 @@ def test_implicit_minimax_backs_the_heuristic_up():
         assert move.value == pytest.approx(KALAH.heuristic(KALAH.play(START, move.move), 0))
 
 
+@pytest.mark.parametrize("cutoff", [0, 3])
+def test_a_cutoff_values_the_state_after_that_many_plies(cutoff):
+    class Measured(Treadmill):
+        def heuristic(self, state, player):
+            return state / 16
+
+    result = search(f"uct:cutoff={cutoff},iterations=2", Measured(16))
+    assert [move.value for move in result.moves] == [(1 + cutoff) / 16] * 2
+
+
 def test_grave_beats_uct_at_hex():
     result = mcts.match(
         "hex:size=7", "grave:iterations=200", "uct:iterations=200", 30, seed=1, workers=1
@@ -134,6 +144,11 @@ def test_puct_follows_its_evaluator():
     assert sorted(child.prior for child in running.root.children) == pytest.approx(
         [1 / 23, 1 / 23, 21 / 23]
     )
+
+
+def test_an_evaluators_value_belongs_to_the_player_to_move():
+    agent = mcts.MCTS("puct", evaluator=lambda states: ([0.75] * len(states), None), iterations=1)
+    assert agent.search(Nim(), (21, 0), 1).value == 0.25
 
 
 def test_evaluations_are_batched_across_games_and_across_leaves():

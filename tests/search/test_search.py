@@ -96,6 +96,13 @@ def test_an_anytime_search_continues_where_it_paused():
     )
 
 
+def test_reading_a_search_with_a_random_final_rule_does_not_change_it():
+    agent = mcts.MCTS("uct", final=plain(mcts.Thompson()))
+    running = agent.start(KALAH, START, seed=1)
+    running.run(400).result()
+    assert running.run(600).result().moves == agent.search(KALAH, START, 1).moves
+
+
 def test_the_search_goes_on_at_the_memory_cap():
     result = search("uct:iterations=50000,memory=0.1")
     assert result.memory_full and result.tree_bytes <= 100_100
