@@ -2,10 +2,13 @@ import collections
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from mcts.arena.schedule import Schedule
+from mcts.stats.contests import Contests
 from mcts.stats.elo import elo, expected_score
-from mcts.stats.intervals import Sample, proportion
+from mcts.stats.intervals import Sample, proportion, unbounded_mean
+from mcts.stats.ratings import Ratings
 from mcts.stats.sprt import SPRT
 from scripts import simulate_statistics as simulated
 from scripts.simulated_runs import plan, races, scoreboard
@@ -158,3 +161,20 @@ def test_every_agent_sits_in_every_seat_equally_often(players, agents):
     )
     assert len(set(seats.values())) == 1
     assert {key[1:] for key in seats} == {(s, a) for s in range(players) for a in range(agents)}
+
+
+def test_sprt_bounds_are_walds():
+    assert SPRT(0, 10, alpha=0.01, beta=0.2).bounds == pytest.approx(np.log([0.2 / 0.99, 80]))
+
+
+def test_an_unbounded_mean_has_the_normal_interval():
+    values = np.array([3, 1, 4, 1, 5, 9, 2, 6])
+    expected = stats.norm.interval(0.95, values.mean(), stats.sem(values))
+    assert unbounded_mean(len(values), values.mean(), values.var())[1:] == pytest.approx(expected)
+
+
+def test_a_clean_sweep_is_rated_from_the_near_end_of_its_interval():
+    wins = np.full((20, 1), 2.0)
+    sweep = Contests(np.array([0]), np.array([1]), wins, wins)
+    least = elo(sweep.scores()[0].interval().low)
+    assert Ratings(2, sweep, [1]).rating(0) == pytest.approx((np.inf, least, np.inf))
