@@ -11,6 +11,7 @@ from scripts.bench.timing import Rows, print_table
 
 GAMES = ("kalah", "connect-four")
 TREE_POLICIES = [name for name in registry.names(registry.POLICY) if name not in ("uct", "ucb")]
+_WITH_A_SETTLED_FINAL = ("puct", "grave", "time-division", "progressive-bias", "sequential-halving")
 OPTIONS = (
     "c=0.7", "playout=mast", "playout=past", "playout=past-pairs", "final=mean", "final=agree",
     "final=maximin", "solver=true", "reuse=true", "transpositions=true", "cutoff=4", "minimax=0.3",
@@ -62,7 +63,7 @@ def finals() -> Rows:
     boards = (*GAMES, "hex:size=7")
     yield "`mean` / `maximin`, against `visits`", "Kalah", "Connect Four", "Hex 7x7"
     for policy in TREE_POLICIES:
-        if policy not in ("puct", "grave", "time-division"):
+        if policy not in _WITH_A_SETTLED_FINAL:
             games, base = 60 if policy == "ttgts" else 300, f"{policy}:final=visits"
             rules = [f"{policy}:final={rule}" for rule in ("mean", "maximin")]
             cells = [

@@ -120,15 +120,6 @@ def editing_pass(edit: Callable[[Any, tuple], None]) -> type:
     return _new_pass(edit.__name__, FunctionPass, run_pass=run_pass)
 
 
-def fusing_pass(is_allowed: Callable[[Any], bool]) -> type:
-    """Numba's fusing of array operations, if the types of a function's variables allow it."""
-
-    def run_pass(self: Any, state: Any) -> bool:
-        return is_allowed(state.typemap.values()) and NopythonRewrites.run_pass(self, state)
-
-    return _new_pass(is_allowed.__name__, NopythonRewrites, run_pass=run_pass)
-
-
 def lowering_pass(lower: type) -> type:
     return _new_pass(lower.__name__, NativeLowering, lowering_class=lower)
 
@@ -137,14 +128,14 @@ class Pipeline(NamedTuple):
     """How our passes differ from numba's."""
 
     edits: tuple[type, ...]  # run once closures are inlined
-    fusing: type = NopythonRewrites
     lowering: type = NativeLowering
 
     def passes(self, state: Any) -> Any:
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
         for old, new in (
             (InlineClosureLikes, (InlineClosureLikes, *self.edits)),
-            (NopythonRewrites, (self.fusing,)),
+            # Fusing array operations takes time, and hides the results in between from the checks.
+            (NopythonRewrites, ()),
             (NativeLowering, (self.lowering,)),
         ):
             places = [index for index, (each, _) in enumerate(manager.passes) if each is old]

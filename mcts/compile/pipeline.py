@@ -1,9 +1,7 @@
 """Numba's passes, with ours among them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
-
-from numba import types
 
 from mcts.compile import functions
 from mcts.compile.careful import CarefulLower
@@ -13,7 +11,6 @@ from mcts.compile.intrinsics import INTRINSICS
 from mcts.compile.numba_adapter import (
     Pipeline,
     editing_pass,
-    fusing_pass,
     get_definition,
     guard,
     ir,
@@ -57,18 +54,11 @@ def _fill_in_defaults(cls: Any, call: Any, scope: Any) -> Iterator[Any]:
             yield ir.Assign(ir.Global(name, as_constant(default), call.loc), variable, call.loc)
 
 
-def _has_no_narrow_arrays(kinds: Iterable[Any]) -> bool:
-    """Fusing array operations would hide the results in between from the checks."""
-    items = [kind.dtype for kind in kinds if isinstance(kind, types.Array)]
-    return not any(isinstance(item, types.Integer) and item.bitwidth < 64 for item in items)
-
-
 _RESOLVE = editing_pass(resolve_statically)
 PIPELINES = functions.Pipelines(
     plain=Pipeline(edits=(_RESOLVE,)),
     careful=Pipeline(
         edits=(_RESOLVE, editing_pass(_prepare_checks)),
-        fusing=fusing_pass(_has_no_narrow_arrays),
         lowering=lowering_pass(CarefulLower),
     ),
 )

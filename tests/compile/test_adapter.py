@@ -118,12 +118,12 @@ OVERRIDDEN = {
         _optimize_functions(self, ll_module) finalize(self) _finalized""",
     "compiler:CompilerBase": "define_pipelines(self)",
     "compiler_machinery:FunctionPass": "run_pass",
-    "typed_passes:NopythonRewrites": "run_pass(self, state)",
     "typed_passes:NativeLowering": "lowering_class _name",
     "typing.templates:AttributeTemplate": "generic_resolve",
     "types:Type": "key",
     "types:IterableType": "iterator_type",
     "datamodel.models:StructModel": """get_argument_type(self) get_return_type(self)
+        get_data_type(self) as_data(self, builder, value) from_data(self, builder, value)
         as_argument(self, builder, value) from_argument(self, builder, value)
         as_return(self, builder, value) from_return(self, builder, value)""",
 }
@@ -216,7 +216,6 @@ def check_passes():
         "mcts__prepare_checks",
         "reconstruct_ssa",
         "nopython_type_inference",
-        "mcts__has_no_narrow_arrays",
         "mcts_CarefulLower",
     ]
     assert [name for name in names if name in order] == order, (
@@ -240,7 +239,6 @@ def check_overrides_run():
         for cls, path in (
             (CarefulLower, "lowering:Lower"),
             (numba_adapter.UnlinkedLibrary, "codegen:JITCodeLibrary"),
-            (PIPELINES.careful.fusing, "typed_passes:NopythonRewrites"),
         ):
             for name in (name for name, parameters in members(OVERRIDDEN[path]) if parameters):
                 expected.add(title := f"{path.partition(':')[2]}.{name}")

@@ -14,7 +14,7 @@ from mcts.game import Move
 from mcts.native.marks import Static
 from mcts.search.tree import Forest, Node, Tree
 
-_KEPT_NODES = 5000
+_KEPT_NODES = 100_000  # of a whole forest; about 40 MB
 _children_of = vars(Node)["children"].fget
 
 
@@ -66,26 +66,29 @@ class LiveChildren(tuple):
 class LiveTree(Tree):
     stored: Tree
     trees: "LiveTrees"
+    kept: list[LiveNode]
 
     @property
     def root(self) -> LiveNode:
         return self.node(0, 0)
 
     def node(self, slot: int, note: int) -> LiveNode:
+        if note == 0 and slot < len(self.kept):
+            return self.kept[slot]
         node = tuple.__new__(LiveNode, (self, slot, note))
         node.__dict__["row"] = self.slots[slot]
         return node
 
     def children(self, first: int, width: int) -> LiveChildren:
-        """A handle only points into the tree, so it stays right whatever the slots hold later."""
-        key, trees = (id(self), first, width), self.trees
-        if (found := trees.kept.get(key)) is None:
-            if trees.kept_nodes > _KEPT_NODES:
-                trees.kept, trees.kept_nodes = {}, 0
-            found = LiveChildren([self.node(slot, 0) for slot in range(first, first + width)])
-            found.first, found.width = first, width
-            trees.kept[key] = found
-            trees.kept_nodes += width
+        """A handle only points at a slot, so those of the first slots, the busiest, are kept."""
+        kept, end = self.kept, first + width
+        if len(kept) < end <= self.trees.kept_slots:
+            kept += [self.node(slot, 0) for slot in range(len(kept), end)]
+        if end <= len(kept):
+            found = LiveChildren(kept[first:end])
+        else:
+            found = LiveChildren([self.node(slot, 0) for slot in range(first, end)])
+        found.first, found.width = first, width
         return found
 
     def allocate(self, count: int) -> int:
@@ -102,12 +105,11 @@ class LiveTrees(dict[int, LiveTree]):
         self._forest, self.decode, shape = forest, decode, forest.shape
         flags = {k: bool(v) for k, v in vars(shape).items() if isinstance(v, Static)}
         self._shape = dataclasses.replace(shape, adjusters=adjusters, **flags)  # type: ignore[arg-type]
-        self.kept: dict[tuple[int, int, int], LiveChildren] = {}
-        self.kept_nodes = 0
+        self.kept_slots = _KEPT_NODES // len(forest.headers)
 
     def __missing__(self, number: int) -> LiveTree:
         stored = self._forest.tree(number)
         slots = live_rows(stored.slots[: self._shape.capacity])
         self[number] = tree = LiveTree(slots, stored.header, stored.buckets, self._shape)
-        tree.stored, tree.trees = stored, self
+        tree.stored, tree.trees, tree.kept = stored, self, []
         return tree
