@@ -7,10 +7,12 @@ import argparse
 import os
 import platform
 
-from scripts.bench import commands, parts, searches, stock_numba, users
+from scripts.bench import commands, ordinary, parts, searches, stock_numba, users
 from scripts.bench.timing import print_table
 
 SECTIONS = {
+    "ordinary": ordinary.games,
+    "rewrites": ordinary.rewrites,
     "headline": searches.headline,
     "games": searches.games,
     "sizes": searches.sizes,

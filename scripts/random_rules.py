@@ -19,6 +19,7 @@ import typer
 
 from mcts.compile.kernels import bind
 from mcts.compile.layouts import FLOAT, INT
+from mcts.compile.sources import remember_source
 from mcts.errors import InputError
 
 PROGRAMS_IN_A_BATCH = 12
@@ -135,6 +136,7 @@ def compare(seed: int, inputs: int = 60) -> Iterator[str]:
     A batch that does not compile is "refused", once.
     """
     source, space, rng = source_of(seed), {"__name__": "generated_rules"}, random.Random(seed)
+    remember_source(_FILE, source)  # so that it is rewritten, as a file is
     exec(compile(source, _FILE, "exec"), space)
     rules: Any = space["Rules"]()  # type: ignore[operator]
     try:

@@ -59,7 +59,7 @@ def test_a_notebook_may_redefine_its_classes(tmp_path):
         "    def legal_moves(self, state): return range(1 - state)\n"
         "    def play(self, state, move): return 1\n"
         "    def reward(self, state, player): return {}\n"
-        "print(mcts.solve(Prize()).value, mcts.check(Prize(), games=1).ok)"
+        "print(mcts.solve(Prize()).value, mcts.check(Prize(), games=1, speed=False).ok)"
     )
     cells = [
         f"import mcts\nfrom typing import NamedTuple\n{NIM}{WORK}",

@@ -12,7 +12,8 @@ from mcts.checking.laws import Problem, RandomGame, Seen
 from mcts.checking.promises import Promises
 from mcts.compile.bytecode import file_uses_sets, names_in, uses_sets
 from mcts.game import Game, max_plies
-from mcts.game.adapter import AS_GIVEN, BY_NAME, BY_VALUE, Habits, adapted
+from mcts.game.adapter import AS_GIVEN, BY_NAME, BY_PARTS, BY_VALUE, Habits, adapted
+from mcts.game.moves import has_parts_in_order
 from mcts.game.stalls import refusing_stalls
 from mcts.support.origins import describe_fault, is_built_in
 
@@ -87,7 +88,12 @@ class Inspection:
     def habits(self) -> Habits:
         seen, order = self._seen, AS_GIVEN
         if seen.needs_contents or seen.is_untidy or self._may_follow_a_set():
-            order = BY_NAME if None in seen.shapes or len(seen.shapes) > 1 else BY_VALUE
+            if None not in seen.shapes and len(seen.shapes) < 2:
+                order = BY_VALUE
+            elif not seen.needs_contents and all(map(has_parts_in_order, seen.moves.values())):
+                order = BY_PARTS
+            else:
+                order = BY_NAME
         return Habits(order, self._has_chance, self._has_loose_key)
 
     def _may_follow_a_set(self) -> bool:

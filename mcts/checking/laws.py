@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compile.layouts import layout_of, misfit
+from mcts.compile.inference import too_big_in
 from mcts.game import (
     CHANCE,
     Chance,
@@ -93,14 +93,16 @@ class RandomGame:
         game, state = self.game, self.game.initial_state()
         if self._is_strict and _differ(state, game.initial_state()):
             raise Problem("the rules are not deterministic: initial_state() differs between calls")
-        layout = layout_of(state) if is_compiled(game) else None
         _text(game, "render", state)
         while len(self.moves) <= most_plies and time.perf_counter() < deadline:
             self.states.append(state)
             self._state, self._snapshot = state, snapshot(state) if self._is_strict else None
-            if layout and (reason := misfit(layout, state)):
+            if is_compiled(game) and (number := too_big_in(state)):
                 maker = game.play if self.moves else game.initial_state
-                raise Problem(f"{place_of(maker)}this state cannot be compiled: {reason}")
+                raise Problem(
+                    f"{place_of(maker)}this state cannot be compiled: {number:#x} does not fit "
+                    "a signed 64-bit integer; see mcts.bits, or use two"
+                )
             moves = self._legal_moves()
             self._check_end_tests(is_over=not moves)
             if not moves:
@@ -177,9 +179,7 @@ class RandomGame:
         seen, limit = self._seen, getattr(self.game, "move_count", None)
         seen.moves[key] = move
         seen.shapes.add(shape_of(move))
-        if is_compiled(self.game):
-            if not isinstance(move, numbers.Integral):
-                raise Problem(f"a compiled game's moves must be integers, not {move!r}")
+        if is_compiled(self.game) and isinstance(move, numbers.Integral):
             if limit is not None and not 0 <= int(move) < limit:
                 raise Problem(f"the move {move} is out of range for move_count = {limit}")
 

@@ -54,11 +54,12 @@ def check(
     game: GameSpec,
     perft: Annotated[int, typer.Option(metavar="D", help="Count the lines of up to D moves.")] = 0,
     games: Annotated[int, typer.Option(help="Random games to play, for up to 20 seconds.")] = 200,
+    speed: Annotated[bool, typer.Option(help="Try to compile the rules, and time them.")] = True,
     seed: Seed = None,
     json: Json = False,
 ) -> None:
-    """Look for mistakes in a game's rules. Exits with 1 if it finds any."""
-    result = mcts.check(game, perft, games=games, seed=seed)
+    """Look for mistakes in a game's rules, and time them. Exits with 1 if it finds a mistake."""
+    result = mcts.check(game, perft, games=games, seed=seed, speed=speed)
     show(result, json)
     if not result.ok:
         raise typer.Exit(1)

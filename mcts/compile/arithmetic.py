@@ -108,6 +108,20 @@ class Arithmetic:
         self._refuse(overflows, OverflowError, TOO_BIG)
         return result
 
+    def wrapped_round(self, place: Any, size: Any) -> Any:
+        """`place % size`, which needs no division for a step round a ring."""
+        b = self._b
+        lapped = b.sub(place, size)
+        near = b.select(b.icmp_unsigned("<", place, size), place, lapped)
+        is_near = b.and_(b.icmp_unsigned("<", near, size), b.not_(self.is_negative(size)))
+        before = b.block
+        with b.if_then(b.not_(is_near), likely=False):
+            far, after = self.signed(operator.mod, place, size), b.block
+        result = b.phi(WORD)
+        result.add_incoming(near, before)
+        result.add_incoming(far, after)
+        return result
+
     def unsigned(self, operation: Any, left: Any, right: Any) -> Any:
         """As NumPy's uint64, which wraps round."""
         b = self._b

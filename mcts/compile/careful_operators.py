@@ -49,7 +49,7 @@ class OperatorLower(ValueLower):
     def _in_place(self, kind: Any, expression: Any) -> Any:
         """Only a view can overlap what it is added to, as in `a[1:] += a[:-1]`."""
         source = guard(get_definition, self.func_ir, expression.rhs)
-        if getattr(source, "op", None) not in ("getitem", "static_getitem", "getattr"):
+        if getattr(source, "op", None) not in ("getitem", "static_getitem", "getattr", "call"):
             return None
         kinds = self._type(expression.lhs), self._type(expression.rhs)
         values = self._value(expression.lhs), self._value(expression.rhs)
@@ -97,6 +97,8 @@ class OperatorLower(ValueLower):
         words = [self._word(operand) for operand in operands]
         if operation is operator.pow:
             result = self._emit(whole_power, (INT64, INT64), words)
+        elif operation is operator.mod and not self._in_lanes and self._is_step(operands[0]):
+            result = checked.wrapped_round(*words)
         else:
             result = checked.signed(operation, *words)
         if dtype is not None and dtype == np.bool_ and operation is operator.sub:
@@ -105,6 +107,12 @@ class OperatorLower(ValueLower):
             for word in (*words, result):
                 checked.require_within(word, each)
         return self._converted(result, INT64, kind)
+
+    def _is_step(self, operand: Any) -> bool:
+        """Whether it is a sum with a constant, as in `(place + 1) % size`."""
+        source = guard(get_definition, self.func_ir, operand)
+        is_sum = getattr(source, "op", None) == "binop" and source.fn is operator.add
+        return is_sum and isinstance(self.typeof(source.rhs.name), types.Literal)
 
     def _unary(self, kind: Any, expression: Any) -> Any:
         operand, dtype = expression.value, self._kinds[expression.value]

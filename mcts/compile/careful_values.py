@@ -9,8 +9,9 @@ from mcts.compile import faults, functions
 from mcts.compile.arithmetic import TOO_BIG, Arithmetic, is_whole, limits, narrow_message
 from mcts.compile.careful_builtins import is_array_within, is_within
 from mcts.compile.native_types import WORD
-from mcts.compile.numba_adapter import Lower, as_dtype, cgutils, ir
+from mcts.compile.numba_adapter import as_dtype, cgutils, ir
 from mcts.compile.numpy_values import NumpyValues
+from mcts.compile.ordinary.lowering import OrdinaryLower
 from mcts.compile.sites import sites_by_line
 from mcts.support.origins import is_ours
 
@@ -30,9 +31,10 @@ def is_number(kind: Any) -> bool:
     return is_whole(kind) or isinstance(kind, types.Float)
 
 
-class ValueLower(Lower):
+class ValueLower(OrdinaryLower):
     def lower_function_body(self) -> Any:
-        build, code = functions.current(), self.func_ir.func_id.code
+        build = functions.current()
+        code = getattr(build.function, "source_code", build.function.__code__)
         self._kinds = NumpyValues(
             self.func_ir, self.fndesc.typemap, self.fndesc.calltypes, build.numpy_kinds
         )

@@ -5,7 +5,9 @@ works the same for classes from a notebook or from another process.
 """
 
 import contextlib
+import dataclasses
 import enum
+import functools
 import hashlib
 from collections.abc import Iterable, Iterator
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -15,7 +17,8 @@ import numpy as np
 
 from mcts.compile import watching
 from mcts.compile.bytecode import globals_in, mentioned_in, text_of
-from mcts.compile.constants import content_hash, is_large
+from mcts.compile.constants import Fixed, content_hash, fixed, is_large
+from mcts.compile.inference import OPERATORS
 from mcts.compile.layouts import Layout
 from mcts.compile.watching import MISSING, Binding
 from mcts.native.marks import Static, is_compiled
@@ -23,6 +26,8 @@ from mcts.support.origins import is_library, is_our_package, is_ours, package_of
 
 _BY_REPR = (int, float, complex, str, bytes, range, np.generic, np.dtype, type(None), type(...))
 _NEVER_COMPILED = (dict, set, frozenset)
+MEMOISED: Any = type(functools.cache(len))
+_OF_RECORDS = {*OPERATORS, "__init__", "__post_init__", "__copy__", "__deepcopy__"}
 _BY_NAME = (BuiltinFunctionType, np.ufunc, type(np.sum))
 _MARKS = ("is_outlined", "is_vectorised", "is_careful")
 
@@ -45,11 +50,12 @@ class Fingerprint:
         self.opaque: list[Any] = []  # held, so that their ids stay theirs
         self._hash, self._is_in_users_code = hashlib.sha256(), False
         self._seen: dict[int, int] = {}
-        self._names = dict.fromkeys(("__len__", "__getitem__", "first_and_rest"))
+        self._names = dict.fromkeys(("__len__", "__getitem__", "__setitem__", "first_and_rest"))
         self._classes: list[tuple[type, set[str]]] = []
         self._add_all(roots)
         while self._add_members_in_use():
             pass
+        self.reaches_users = bool(self.functions or self.opaque)
         self.digest = self._hash.hexdigest()[:32]
 
     def _write(self, *items: Any) -> None:
@@ -78,6 +84,13 @@ class Fingerprint:
             self._add(value.fget)
         elif isinstance(value, staticmethod | classmethod):
             self._add(value.__func__)
+        elif isinstance(value, Fixed):
+            self._write(value.digest)
+            self._add(value.layout)
+        elif isinstance(value, functools.cached_property):
+            self._add(value.func)
+        elif isinstance(value, MEMOISED):
+            self._add(value.__wrapped__)
         elif isinstance(value, Static):
             self._add(value.value)
         elif isinstance(value, enum.Enum):
@@ -92,6 +105,9 @@ class Fingerprint:
             self._add_all((type(value), *vars(value).values()))
         elif isinstance(value, _BY_NAME) or (isinstance(value, ModuleType) and is_library(value)):
             self._write(getattr(value, "__module__", None), value.__name__)
+        elif self._is_in_users_code and (constant := fixed(value)) is not None:
+            self._watch(watching.contents(value))
+            self._add(constant)
         elif isinstance(value, _NEVER_COMPILED) or not self._is_in_users_code:
             self._write(type(value).__name__)
         else:
@@ -136,6 +152,13 @@ class Fingerprint:
     def _add_class(self, cls: Any) -> None:
         self._write(getattr(cls, "_fields", ()), list(getattr(cls, "__dataclass_fields__", ())))
         self._add_all(getattr(cls, "_field_defaults", {}).values())
+        if dataclasses.is_dataclass(cls) and not is_compiled(cls):
+            self._write(repr(vars(cls).get("__dataclass_params__")))
+            with self._inside(not is_our_package(cls)):
+                for each in dataclasses.fields(cls):
+                    given = each.default, each.default_factory
+                    self._write(each.init, each.compare, each.kw_only is True)
+                    self._add([None if v is dataclasses.MISSING else [v] for v in given])
         self._add([(each.name, each.value) for each in cls] if issubclass(cls, enum.Enum) else None)
         self._classes.append((cls, set()))
         for base in cls.__mro__:
@@ -174,10 +197,15 @@ class Fingerprint:
                     self._write(name)
                     self._add_binding(vars(value), name, tuple(n for n in names if n != name))
 
+    def _wanted(self, cls: type) -> set[str]:
+        """Compiled code makes objects of a class that is not marked, and may use its operators."""
+        implied = set() if is_compiled(cls) or is_our_package(cls) else _OF_RECORDS
+        return self._names.keys() | implied
+
     def _add_members_in_use(self) -> bool:
         found = False
         for cls, done in list(self._classes):
-            for name in sorted((_member_names(cls) & self._names.keys()) - done):
+            for name in sorted(_member_names(cls) & self._wanted(cls) - done):
                 found = True
                 done.add(name)
                 owner = next(base for base in cls.__mro__ if name in vars(base))
@@ -193,4 +221,23 @@ def _member_names(cls: type) -> set[str]:
     """What a class defines, without its fields' defaults and the slots that hold them."""
     fields = {*getattr(cls, "_fields", ()), *getattr(cls, "__dataclass_fields__", ())}
     own = {name for base in cls.__mro__ if not is_library(base) for name in vars(base)}
-    return set() if issubclass(cls, enum.Enum) else own - fields - {"__dict__", "_replace"}
+    if issubclass(cls, enum.Enum):
+        return {
+            name
+            for name in own
+            if isinstance(member(cls, name), FunctionType | property) and name[0] != "_"
+        }
+    return {
+        name
+        for name in own - fields - {"__dict__", "_replace"}
+        if not is_generated(member(cls, name))
+    }
+
+
+def is_generated(method: Any) -> bool:
+    """Whether `dataclass` wrote it."""
+    return (
+        getattr(getattr(method, "__code__", None), "co_filename", "") == "<string>"
+        and hasattr(method, "__qualname__")
+        and method.__name__.startswith("__")
+    )

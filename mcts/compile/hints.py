@@ -12,12 +12,25 @@ def vector_words() -> int:
     return 8 if "+avx512dq" in features else 4 if "+avx2" in features else 1
 
 
-def add_hints(marked: Any, module: Any) -> None:
+def add_hints(marked: Any, module: Any, is_for_boards: bool) -> None:
     """Pass on the marks of a Python function to the module that it was lowered into."""
-    _advise_on_loops(module, vector_words() if hasattr(marked, "is_vectorised") else 1)
+    if not is_for_boards:
+        _advise_on_loops(module, vector_words() if hasattr(marked, "is_vectorised") else 1)
+    else:
+        _mark_stores(module)
     for function in module.functions:
         if hasattr(marked, "is_outlined") and not function.is_declaration:
             function.attributes.add("noinline")
+
+
+def _mark_stores(module: Any) -> None:
+    """Only the arena writes a list's header, so its address need not be read again after these."""
+    kind = module.add_metadata(["item", module.add_metadata(["mcts"])])
+    mark = module.add_metadata([kind, kind, ir.IntType(64)(0)])
+    for block in (block for function in module.functions for block in function.blocks):
+        for step in block.instructions:
+            if isinstance(step, ir.StoreInstr):
+                step.set_metadata("tbaa", mark)
 
 
 def _advise_on_loops(module: Any, width: int) -> None:

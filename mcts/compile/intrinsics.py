@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, types
+from numba import TypingError, from_dtype, types
 from numba.extending import intrinsic
 
 from mcts.compile import faults, hints, pointers
+from mcts.compile.data_types import Items, Record
+from mcts.compile.explain import because
 from mcts.compile.functions import emit_call
 from mcts.compile.native_types import WORD, Pointer
 from mcts.compile.numba_adapter import array_over, cgutils, processor
 from mcts.errors import InputError
-from mcts.native import bits
+from mcts.native import bits, memory
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64
 _MISSING_RETURN = "a method of a compiled part gave None; does it lack a `return`?"
+_NONE = 0x4E6F6E6521212121  # stands for None in a digest
 _I32 = ir.IntType(32)
 
 
@@ -98,6 +101,8 @@ def widened(_: Any, value: Any) -> Any:
 
 @register
 def present(_: Any, value: Any) -> Any:
+    if value == types.none:  # so far; numba comes back if it learns of another value
+        raise TypingError(because("this is always None"))
     kind = value.type if isinstance(value, types.Optional) else value
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
@@ -158,18 +163,38 @@ def digest(_: Any, value: Any) -> Any:
     return _INT(types.unliteral(value)), emit
 
 
+def _mix_in_optional(total: int, value: Any) -> int:
+    return bits.mix_in(total, _NONE if value is None else bits.digest(memory.present(value)))
+
+
+def _mix_in_set(total: int, items: Any) -> int:
+    unordered = 0
+    for item in items:
+        unordered ^= bits.digest(item)
+    return bits.mix_in(total, unordered)
+
+
 def _fold(context: Any, builder: Any, total: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.BaseTuple):
         for part, item in zip(kind, cgutils.unpack_tuple(builder, value, len(kind))):
             total = _fold(context, builder, total, part, item)
         return total
-    if isinstance(kind, types.Array | types.List):
+    if isinstance(kind, Record):
+        for part, item in zip(kind.fields.values(), kind.values(context, builder, value)):
+            total = _fold(context, builder, total, part, item)
+        return total
+    if kind == types.none:
+        return _fold(context, builder, total, _INT, WORD(_NONE))
+    if isinstance(kind, types.Optional | types.Set):
+        fold: Any = _mix_in_set if isinstance(kind, types.Set) else _mix_in_optional
+        return emit_call(context, builder, fold, (_INT, kind), (total, value))
+    if isinstance(kind, types.Array | types.List | Items):
         fold = bits.mix_in_array if isinstance(kind, types.Array) else bits.mix_in_items
         return emit_call(context, builder, fold, (_INT, kind), (total, value))
     if isinstance(kind, types.Float):
         word = builder.bitcast(context.cast(builder, value, kind, _FLOAT), WORD)
     else:
-        word = context.cast(builder, value, kind, _INT)
+        word = value if value.type == WORD else context.cast(builder, value, kind, _INT)
     return emit_call(context, builder, bits.mix_in, (_INT, _INT), (total, word))
 
 

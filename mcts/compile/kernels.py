@@ -15,10 +15,10 @@ from types import CodeType
 from typing import Any
 
 from mcts.compile.fingerprint import Fingerprint
-from mcts.compile.layouts import INT, Layout, States, contains, split
+from mcts.compile.layouts import Layout
 from mcts.compile.sites import raise_at
+from mcts.compile.splitting import split
 from mcts.compile.watching import Binding, is_current
-from mcts.native.memory import clear
 from mcts.support.terminal import harmless
 
 _lock = threading.RLock()
@@ -56,6 +56,21 @@ class _UsersKernel(Kernel):
         return raise_at(error, sites, self.functions)
 
 
+class _Copies:
+    """Code with an arena is loaded once for each holder, so that threads never share that."""
+
+    def __init__(self, code: Any, large_arrays: dict[str, Any]) -> None:
+        self.code, self._large_arrays = code, large_arrays
+        self.spare: list[Any] = []
+
+    def take(self) -> Any:
+        from mcts.compile.loader import load
+
+        if not self.spare:
+            self.spare.append(load(self.code, self._large_arrays))
+        return self.spare.pop() if self.code.has_arena else self.spare[0]
+
+
 def bind(function: Callable[..., Any], first: Any, *others: Layout) -> Kernel:
     """`function` as native code. `first` is fixed now, and `others` describe later arguments."""
     layout, data = split(first)
@@ -66,24 +81,16 @@ def bind(function: Callable[..., Any], first: Any, *others: Layout) -> Kernel:
             if found.digest not in _by_digest:
                 _by_digest[found.digest] = _load(function, (layout, *others), found), found.opaque
             _by_layout[key] = _by_digest[found.digest][0], found
-        loaded, fingerprint = _by_layout[key]
+        copies, fingerprint = _by_layout[key]
+        loaded = copies.take()
     kernel = Kernel(loaded.function, data)
     if loaded.fault_sites is not None:
         kernel = _UsersKernel(loaded.function, data)
         kernel.fault_sites, kernel.functions = loaded.fault_sites, fingerprint.functions
+    if copies.code.has_arena:
+        weakref.finalize(kernel, copies.spare.append, loaded).atexit = False
     kernel.owner, kernel.bindings = first, fingerprint.bindings
     return kernel
-
-
-def release_with(owner: Any, states: States) -> None:
-    """When `owner` is dropped, let go of the arrays and objects that `states` refers to."""
-    if contains(states.layout, "array", "list", "object"):
-        weakref.finalize(owner, bind(_release, states, INT), states.count).atexit = False
-
-
-def _release(states: Any, count: int) -> None:
-    for index in range(count):
-        clear(states, index)
 
 
 @contextlib.contextmanager
@@ -103,15 +110,13 @@ def cache_folder() -> Path:
 
 
 def _load(function: Any, layouts: tuple[Layout, ...], fingerprint: Fingerprint) -> Any:
-    from mcts.compile.loader import load
-
     path = cache_folder() / f"{function.__name__}-{fingerprint.digest}.bin"
     if fingerprint.opaque:
         code = _build(function, layouts, fingerprint, None)
     elif (code := _read(path)) is None:
         with _only_writer(path):
             code = _read(path) or _build(function, layouts, fingerprint, path)
-    return load(code, fingerprint.large_arrays)
+    return _Copies(code, fingerprint.large_arrays)
 
 
 def _build(
@@ -163,6 +168,6 @@ def _toolchain() -> tuple[str, ...]:
     from mcts.compile.loader import target
 
     here = Path(__file__).parent
-    files = (*sorted(here.glob("*.py")), *sorted(here.parent.glob("native/*.py")))
+    files = (*sorted(here.rglob("*.py")), *sorted(here.parent.glob("native/*.py")))
     sources = b"".join(path.read_bytes() for path in files)
     return (hashlib.sha256(sources).hexdigest(), sys.version, numpy.__version__, *target())

@@ -25,6 +25,7 @@ class MachineCode(NamedTuple):
     constants: list[Any]
     arrays: dict[str, tuple[str, bool]]  # by symbol: a large array's hash, and if it is its object
     is_portable: bool  # whether it holds no other address of this process
+    has_arena: bool
 
 
 class Loaded(NamedTuple):

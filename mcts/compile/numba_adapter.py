@@ -10,7 +10,13 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.environment import Environment
-from numba.core.imputils import RefType, fix_returning_optional, impl_ret_borrowed, iternext_impl
+from numba.core.imputils import (
+    RefType,
+    fix_returning_optional,
+    impl_ret_borrowed,
+    iternext_impl,
+    lower_constant,
+)
 from numba.core.ir_utils import (
     GuardException,
     build_definitions,
@@ -21,15 +27,18 @@ from numba.core.ir_utils import (
 from numba.core.lowering import Lower
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
+from numba.core.typeconv import Conversion
 from numba.core.typed_passes import NativeLowering, NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global, signature
 from numba.core.untyped_passes import InlineClosureLikes
+from numba.cpython.listobj import ListInstance
 from numba.np.numpy_support import as_dtype
 
 # Passed on as they are.
 __all__ = [
     "AbstractTemplate",
     "AttributeTemplate",
+    "Conversion",
     "GuardException",
     "Lower",
     "RefType",
@@ -44,6 +53,7 @@ __all__ = [
     "infer_global",
     "ir",
     "iternext_impl",
+    "lower_constant",
     "signature",
 ]
 
@@ -63,6 +73,10 @@ def processor() -> Processor:
 
 def target_machine() -> Any:
     return cpu_target.target_context.codegen()._tm
+
+
+def typing_context() -> Any:
+    return cpu_target.typing_context
 
 
 def start_runtime() -> None:
@@ -93,6 +107,45 @@ def array_over(context: Any, builder: Any, kind: Any, data: Any, shape: Any, str
         array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
     )
     return array._getvalue()
+
+
+def value_of(proxy: Any) -> Any:
+    """Of what `context.make_helper` gives."""
+    return proxy._getvalue()
+
+
+class NativeList(ListInstance):
+    """Numba's list, with the steps of making and growing one apart."""
+
+    size: Any
+
+    @classmethod
+    def with_room(cls, context: Any, builder: Any, kind: Any, size: Any, room: Any) -> "NativeList":
+        """Its items are not set."""
+        made = cls(context, builder, kind, None)
+        made._list.meminfo = context.nrt.meminfo_new_varsize(builder, made._bytes_for(room))
+        made._list.parent = context.get_constant_null(types.pyobject)
+        made._payload.allocated, made._payload.size = room, size
+        return made
+
+    def _bytes_for(self, room: Any) -> Any:
+        head = self._context.get_abi_sizeof(
+            self._context.get_data_type(types.ListPayload(self._ty))
+        )
+        return self._builder.add(
+            self._builder.mul(room, room.type(self._itemsize)), room.type(head)
+        )
+
+    def push(self, item: Any) -> None:
+        builder, size = self._builder, self.size
+        with builder.if_then(
+            builder.icmp_signed(">=", size, self._payload.allocated), likely=False
+        ):
+            room = builder.add(builder.add(size, size), size.type(8))
+            self._context.nrt.meminfo_varsize_realloc(builder, self.meminfo, self._bytes_for(room))
+            self._payload.allocated = room
+        self.inititem(size, item)
+        self.size = builder.add(size, size.type(1))
 
 
 # Passes
@@ -185,12 +238,13 @@ class UnlinkedLibrary(JITCodeLibrary):
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
-        # Reference counts that do not cancel here mostly cannot once the function is inlined.
-        if any(function.name == DECREF for function in ll_module.functions):
-            super()._optimize_functions(ll_module)
 
     def finalize(self) -> None:
         self._finalized = True
+
+    def also_needs(self, library: Any) -> None:
+        """As `add_linking_library`, for one that may not be finished yet."""
+        self._linking_libraries.append(library)
 
     def own_module(self) -> Any:
         return self._final_module.clone()
@@ -204,6 +258,11 @@ class UnlinkedLibrary(JITCodeLibrary):
                 yield library._get_module_for_linking().clone()
                 if isinstance(library, UnlinkedLibrary):  # numba's own hold their callees
                     libraries += library._linking_libraries
+
+
+def is_wrapper(function: Any) -> bool:
+    """Whether Python calls this LLVM function."""
+    return function.name.startswith("_ZN7cpython") and not function.is_declaration
 
 
 def entry_symbols(result: Any) -> tuple[str, str]:

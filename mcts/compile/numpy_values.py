@@ -17,6 +17,7 @@ from mcts.compile.numba_adapter import as_dtype, get_definition, guard, ir
 from mcts.compile.numpy_kinds import Kind, any_of, either, is_narrow
 
 COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+_CONVERSIONS = ("typical", "as_seen", "uniform", "present")
 _PASSING_ON = (abs, min, max, operator.neg, operator.pos, operator.invert)
 
 
@@ -167,6 +168,12 @@ class NumpyValues:
             given = dict(zip(own.fields, call.args)) | dict(call.kws)
             return tuple(self[given[name]] if name in given else None for name in own.fields)
         key = getattr(callee, "typing_key", None)
+        if getattr(key, "__name__", None) in _CONVERSIONS:
+            return (
+                self[call.args[-1]]
+                if isinstance(own, types.BaseTuple | types.Integer)
+                else _by_type(own)
+            )
         if key in _PASSING_ON:
             found = any_of(self[argument] for argument in call.args)
             return _by_type(own) if isinstance(found, tuple) or found is None else found

@@ -16,6 +16,8 @@ from mcts.compile.numba_adapter import (
     ir,
     lowering_pass,
 )
+from mcts.compile.ordinary.lowering import OrdinaryLower
+from mcts.compile.ordinary.rewriting import first_guess, rewritten
 from mcts.compile.rewrite import resolve_statically
 from mcts.compile.unbound import call_of, guard_locals
 
@@ -56,7 +58,9 @@ def _fill_in_defaults(cls: Any, call: Any, scope: Any) -> Iterator[Any]:
 
 _RESOLVE = editing_pass(resolve_statically)
 PIPELINES = functions.Pipelines(
-    plain=Pipeline(edits=(_RESOLVE,)),
+    plain=Pipeline(edits=(_RESOLVE,), lowering=lowering_pass(OrdinaryLower)),
+    rewrite=rewritten,
+    first_guess=first_guess,
     careful=Pipeline(
         edits=(_RESOLVE, editing_pass(_prepare_checks)),
         lowering=lowering_pass(CarefulLower),

@@ -6,8 +6,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from mcts.compile.constants import as_constant
-from mcts.compile.fingerprint import member
-from mcts.compile.functions import form_of, function_callee
+from mcts.compile.fingerprint import MEMOISED, member
+from mcts.compile.functions import current, form_of, function_callee, users_constant
 from mcts.compile.intrinsics import INTRINSICS
 from mcts.compile.numba_adapter import (
     GuardException,
@@ -19,7 +19,7 @@ from mcts.compile.numba_adapter import (
 from mcts.compile.struct_types import Struct
 from mcts.compile.structs import constructor, static_value
 from mcts.native.marks import is_compiled
-from mcts.support.origins import is_library
+from mcts.support.origins import is_library, is_ours
 
 
 def resolve_statically(code: Any, arguments: tuple) -> None:
@@ -136,11 +136,15 @@ def _global_value(code: Any, source: Any) -> Any:
 
 
 def _stand_in(value: Any) -> Any:
-    if isinstance(value, FunctionType) and not is_library(value):
+    if isinstance(value, FunctionType | MEMOISED) and not is_library(value):
         value = form_of(value)
         if hasattr(value, "is_primitive"):
             return INTRINSICS[value.__name__]
         return function_callee(value)
     if isinstance(value, type) and is_compiled(value):
         return constructor(value)
-    return as_constant(value)
+    return (
+        users_constant(value)
+        if current().is_careful and not is_ours(current().function.__code__.co_filename)
+        else as_constant(value)
+    )

@@ -3,13 +3,12 @@
 from types import FunctionType
 from typing import Any
 
-from numba import TypingError, from_dtype, types
+from numba import TypingError, types
 from numba.extending import NativeValue, models, register_model, unbox
 
 from mcts.compile.fingerprint import member
 from mcts.compile.functions import compile_inner, form_of
-from mcts.compile.layouts import Layout, has_data
-from mcts.compile.native_types import BORROWED, OWNED, Pointer, make_struct
+from mcts.compile.native_types import make_struct
 from mcts.support.origins import is_our_package
 
 
@@ -51,33 +50,8 @@ class StructIterator(types.SimpleIteratorType):
         return self.sequence
 
 
-def numba_type(layout: Layout) -> Any:
-    parts = [numba_type(part) for part in layout.parts if has_data(part)]
-    match layout.kind:
-        case "scalar":
-            return from_dtype(layout.detail)
-        case "array":
-            return types.Array(from_dtype(layout.detail[0]), layout.detail[1], "C")
-        case "tuple":
-            return types.BaseTuple.from_types(parts, layout.detail)
-        case "list":
-            return types.List(parts[0])
-        case "buffer":
-            return Pointer(layout.detail)
-        case "states":
-            return Pointer(parts[0], layout.detail)
-        case "held":
-            return BORROWED
-        case "object":
-            return OWNED
-    named = dict(zip(layout.names, layout.parts))
-    fields = dict(zip((name for name, part in named.items() if has_data(part)), parts))
-    statics = {name: part.detail for name, part in named.items() if part.kind == "static"}
-    return Struct(layout.detail, fields, statics)
-
-
 @register_model(Struct)
-class _StructModel(models.StructModel):
+class StructModel(models.StructModel):
     def __init__(self, manager: Any, struct: Struct) -> None:
         super().__init__(manager, struct, list(struct.fields.items()))
 

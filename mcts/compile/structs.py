@@ -9,8 +9,9 @@ from typing import Any
 from numba import TypingError, types
 from numba.extending import infer_getattr, lower_builtin, lower_getattr_generic
 
-from mcts.compile.constants import as_constant
-from mcts.compile.fingerprint import member
+from mcts.compile.constants import Fixed, as_constant
+from mcts.compile.explain import because
+from mcts.compile.fingerprint import MEMOISED, member
 from mcts.compile.functions import (
     bind_arguments,
     call_signature,
@@ -19,6 +20,7 @@ from mcts.compile.functions import (
     form_of,
     function_callee,
     template,
+    users_constant,
 )
 from mcts.compile.native_types import make_struct
 from mcts.compile.numba_adapter import (
@@ -34,23 +36,31 @@ from mcts.compile.numba_adapter import (
 )
 from mcts.compile.struct_types import Struct, StructIterator
 from mcts.native.memory import Sized
+from mcts.support.origins import is_our_package
 
 _MISSING = object()
 
 
 def static_value(struct: Struct, name: str, error: Any) -> Any:
     """A static field or a class's constant. Raises `error` for anything else."""
+    # The adapter's constants are the user's names for the players.
+    is_users = not is_our_package(struct.cls) or hasattr(struct.cls, "seat_names")
     if name in struct.statics:
-        return struct.statics[name]
+        value = struct.statics[name]
+        return (
+            users_constant(getattr(value, "value", value) if isinstance(value, Fixed) else value)
+            if is_users
+            else value
+        )
     value = member(struct.cls, name, _MISSING)
     is_field = name in struct.fields or name in getattr(struct.cls, "__dataclass_fields__", ())
     if is_field or value is _MISSING or hasattr(value, "__get__"):
         raise error
-    return as_constant(value)
+    return users_constant(value) if is_users else as_constant(value)
 
 
 @functools.cache
-def _method_template(function: Any) -> Any:
+def method_template(function: Any) -> Any:
     def typer(self: Any, arguments: tuple, keywords: dict) -> Any:
         return call_signature(function, (self.this, *arguments), keywords).as_method()
 
@@ -73,14 +83,14 @@ class _Attributes(AttributeTemplate):
             field = struct.fields[name]
             return self.generic_resolve(field, "array") if _is_sized(field) else field
         defined = member(struct.cls, name)
-        if isinstance(defined, FunctionType):
-            return types.BoundFunction(_method_template(form_of(defined)), struct)
+        if isinstance(defined, FunctionType | MEMOISED):
+            return types.BoundFunction(method_template(form_of(defined)), struct)
         if isinstance(defined, staticmethod):
             return function_callee(defined.__func__).kind
         if isinstance(defined, property) and defined.fget:
             return compile_inner(defined.fget, (struct,)).signature.return_type
         unusable = TypingError(
-            f"{struct} has no `{name}` that is a method, a number, a tuple or a NumPy array"
+            because(f"{struct} has no `{name}` that is a method, or data that can be compiled")
         )
         return self.context.resolve_value_type(static_value(struct, name, unusable))
 
@@ -153,20 +163,29 @@ def _define_operator(operation: Any, definition: Any) -> None:
     class _Typer(AbstractTemplate):
         def generic(self, arguments: tuple, keywords: dict) -> Any:
             struct = arguments[0]
-            if isinstance(struct, Struct) and inspect.isfunction(member(struct.cls, "__len__")):
+            is_taken = hasattr(struct, "has_own_operators") and len(arguments) > 1
+            method = definition if isinstance(definition, str) else "__len__"
+            if (
+                isinstance(struct, Struct)
+                and inspect.isfunction(member(struct.cls, method))
+                and not is_taken
+            ):
                 return call_signature(body(struct), arguments, keywords)
             return None
 
     @lower_builtin(operation, Struct)
     @lower_builtin(operation, Struct, types.Any)
+    @lower_builtin(operation, Struct, types.Any, types.Any)
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         is_checked = operation is operator.getitem and context.enable_boundscheck
+        is_checked = is_checked and inspect.isfunction(member(call.args[0].cls, "__len__"))
         function = checked_item if is_checked else body(call.args[0])
         return emit_call(context, builder, function, call.args, values)
 
 
 _define_operator(len, "__len__")
 _define_operator(operator.getitem, "__getitem__")
+_define_operator(operator.setitem, "__setitem__")
 _define_operator(bool, _is_filled)
 _define_operator(operator.not_, _is_empty)
 _define_operator(operator.contains, _contains)

@@ -73,4 +73,4 @@ def _is_copied_and_mutable(value: Any) -> bool:
         return any(map(_is_copied_and_mutable, value))
     if isinstance(value, np.ndarray):
         return not value.flags.c_contiguous
-    return isinstance(value, list)
+    return isinstance(value, list | dict | set)

@@ -140,6 +140,21 @@ def _check(result: Any) -> Iterator[Any]:
     title = f"{result.game}: {verdict} in {result.games} random games (seed {result.seed})"
     yield text(title, "bold green" if result.ok else "bold red")
     yield from (f"- {line}" for line in result.problems + result.notes)
+    if result.obstacles:
+        yield "It works as plain Python. To compile it with @mcts.compiled, change these:"
+        yield from (f"- {line}" for line in result.obstacles)
+    elif result.compiles:
+        yield "With @mcts.compiled it compiles, and gives the same results as in plain Python."
+    if result.speeds:
+        rows = [
+            (
+                form,
+                count(speed.moves_per_second),
+                *(f"{each:.0%}" for each in speed.shares.values()),
+            )
+            for form, speed in result.speeds.items()
+        ]
+        yield table(("Rules", "Moves/s", *result.speeds["plain"].shares), rows)
     if result.perft:
         yield table(("Depth", "Lines"), [(d, f"{n:,}") for d, n in enumerate(result.perft, 1)])
 

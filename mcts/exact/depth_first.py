@@ -11,6 +11,7 @@ from typing import Any
 
 from mcts.exact.table import PROVEN_DEPTH, Table
 from mcts.game import CHANCE, MAX_PLAYERS, State
+from mcts.native.arena import drop_temporaries
 from mcts.native.bits import bits_of_float, digest, select
 from mcts.native.marks import Static, compiled
 from mcts.native.maths import larger, logistic, smaller
@@ -69,7 +70,8 @@ def begin(
     top.owner, top.is_chance, top.depth, top.alpha, top.beta = viewer, 0, depth + 1, alpha, beta
     top.value, top.guessed, top.first, top.next, top.end = -math.inf, 0, 0, 1, 1
     progress.top, progress.status, progress.ply = 0, RUNNING, ply
-    _visit(search, state)
+    search.states[0] = state
+    _visit(search, search.states[0])
 
 
 def advance(search: DepthFirst, steps: int) -> bool:
@@ -87,6 +89,7 @@ def advance(search: DepthFirst, steps: int) -> bool:
             return True
         else:
             steps -= 1
+            drop_temporaries()
             move = _take_option(search, frame)
             _visit(search, search.rules.game.play(search.states[progress.top], move))
     return False

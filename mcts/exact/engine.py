@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts.compile.kernels import announcing, bind, release_with
-from mcts.compile.layouts import FLOAT, INT, States, converter
+from mcts.compile.kernels import announcing, bind
+from mcts.compile.layouts import FLOAT, INT
 from mcts.compile.watching import is_current
 from mcts.exact import depth_first
 from mcts.exact.depth_first import DONE, FRAME, OPTION, PROGRESS, DepthFirst
@@ -41,7 +41,7 @@ class Interrupted(Exception):
 class Engine:
     def __init__(self, game: Game, mode: str, megabytes: float) -> None:
         self.mode = mode
-        rules, layout = rules_of(game, by_value=mode != MAX_N)
+        rules, form = rules_of(game, by_value=mode != MAX_N)
         entry = entry_type("i2" if mode == MARGINS else "f8", player_count(game) * (mode == MAX_N))
         fitting = max(1, int(megabytes * 1e6 / entry.itemsize / WAYS))
         self._most_buckets = 1 << fitting.bit_length() - 1
@@ -54,17 +54,18 @@ class Engine:
             has_heuristic=Static(hasattr(game, "heuristic")),
             table=Table(zeros(self._most_buckets * WAYS, entry), zeros(1, np.int64)),
             frames=zeros(frames, FRAME),
-            states=States(layout, frames),
+            states=form.new_states(frames),
             options=zeros(_OPTIONS, OPTION),
             option_count=_OPTIONS,
             progress=zeros(1, PROGRESS),
         )
         with announcing(lambda: f"the exact search for {spec_of(game)}"):
             self._advance = bind(depth_first.advance, search, INT)
-            self._begin = bind(depth_first.begin, search, layout, INT, INT, INT, FLOAT, FLOAT)
-            release_with(self, search.states)
+            self._begin = bind(
+                depth_first.begin, search, form.argument, INT, INT, INT, FLOAT, FLOAT
+            )
         self._bindings = self._advance.bindings + settings_bindings(game)
-        self._convert = converter(layout)
+        self._convert = form.convert
         self._progress = np.asarray(search.progress).view(np.int64)
         self._buckets = np.asarray(search.table.buckets)
         self._top = np.asarray(search.frames)[["value", "guessed"]]

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from mcts.errors import RulesError
 from mcts.game import CHANCE, Game, Move, State, player_count, player_names
-from mcts.game.moves import default_name, is_anonymous, move_key, rank_of
-from mcts.native.marks import compiled, is_compiled
+from mcts.game.moves import default_name, is_anonymous, move_key, rank_of, sort_key
+from mcts.native.marks import compiled, is_compiled, ordinary
 from mcts.support.snapshots import has_changed, snapshot
 
-AS_GIVEN, BY_VALUE, BY_NAME = "as given", "by value", "by name"
+AS_GIVEN, BY_VALUE, BY_PARTS, BY_NAME = "as given", "by value", "by parts", "by name"
 
 
 class Habits(NamedTuple):
@@ -75,10 +75,33 @@ class _ByValue(Adapted):
         return self._distinct(state, moves)
 
     def _sorted(self, state: State) -> list[Move]:
-        return sorted(self.adapted_game.legal_moves(state))
+        return _in_order(self.adapted_game.legal_moves(state))
 
     def _distinct(self, state: State, moves: list[Move]) -> list[Move]:
-        return [moves[i] for i in range(len(moves)) if i == 0 or moves[i] != moves[i - 1]]
+        return _without_repeats(moves)
+
+
+@ordinary
+def _in_order(moves: Any) -> list[Move]:
+    return sorted(moves)
+
+
+@ordinary
+def _without_repeats(moves: list[Move]) -> list[Move]:
+    for place in range(1, len(moves)):
+        if moves[place] == moves[place - 1]:
+            return [moves[i] for i in range(len(moves)) if i == 0 or moves[i] != moves[i - 1]]
+    return moves
+
+
+class _ByParts(_ByValue):
+    def _sorted(self, state: State) -> list[Move]:
+        return _in_order_of_parts(self.adapted_game.legal_moves(state))
+
+
+@ordinary
+def _in_order_of_parts(moves: Any) -> list[Move]:
+    return sorted(moves, key=sort_key)
 
 
 class _ByName(_ByValue):
@@ -163,7 +186,7 @@ _FORWARDED = {name: method for name, method in vars(_Forwarded).items() if calla
 
 @functools.cache
 def _class_for(name: str, order: str, is_native: bool, methods: tuple, **constants: Any) -> type:
-    base = {AS_GIVEN: Adapted, BY_VALUE: _ByValue, BY_NAME: _ByName}[order]
+    base = {AS_GIVEN: Adapted, BY_VALUE: _ByValue, BY_PARTS: _ByParts, BY_NAME: _ByName}[order]
     members = {method: _FORWARDED[method] for method in methods} | constants
     cls = type(name, (base,), members | {"__module__": __name__})
     return compiled(cls) if is_native else cls

@@ -1,9 +1,12 @@
 """Names and compares moves, whatever objects a game uses for them."""
 
 import contextlib
+import dataclasses
 import enum
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, cast
+
+from mcts.native.marks import compiles_as
 
 _DEEPEST = 4  # a move may refer to a piece, and that to the whole board
 _PLAIN = (int, str, float, bytes, type(None))
@@ -98,3 +101,26 @@ def shape_of(move: Any) -> Hashable:
     if isinstance(move, str):
         return str
     return float if isinstance(move, int | float) or (_is_numpy(move) and not move.ndim) else None
+
+
+def has_parts_in_order(move: Any) -> bool:
+    """Whether `sort_key` can place it."""
+    if dataclasses.is_dataclass(move):
+        return all(map(has_parts_in_order, _attributes(move).values()))
+    if isinstance(move, tuple):
+        return all(map(has_parts_in_order, move))
+    return move is None or isinstance(move, enum.Enum) or shape_of(move) is not None
+
+
+@compiles_as(lambda move: move)  # compiled code compares the moves themselves in this order
+def sort_key(move: Any) -> tuple[int, Any]:
+    """Orders moves that `<` does not: None first, and tuples and dataclasses part by part."""
+    if isinstance(move, tuple):
+        return 4, tuple(map(sort_key, move))
+    if move is None or isinstance(move, str):
+        return (0, 0) if move is None else (2, move)
+    if isinstance(move, enum.Enum) and not isinstance(move, int):
+        return 3, list(type(move)).index(move)
+    if dataclasses.is_dataclass(move):
+        return sort_key(tuple(getattr(move, f.name) for f in dataclasses.fields(move) if f.compare))
+    return 1, move

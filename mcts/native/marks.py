@@ -62,6 +62,12 @@ def careful(function: Marked) -> Marked:
     return function
 
 
+def ordinary(function: Marked) -> Marked:
+    """Also rewrite it as users' code is, so that it can take whatever theirs gives."""
+    function.is_ordinary = True  # type: ignore[attr-defined]
+    return careful(function)
+
+
 def careful_for_users(function: Any) -> Any:
     """Compile it with those checks only where users' code calls it."""
     function.careful_form = careful(FunctionType(function.__code__, function.__globals__))

@@ -108,7 +108,9 @@ def atomic_add(row: Any, field: str, amount: Any) -> Any:
 @primitive
 def atomic_swap(row: Any, field: str, expected: int, value: int) -> bool:
     """Set an integer field if it holds `expected`, and say whether it did."""
-    raise _native_only("atomic_swap")
+    if is_expected := getattr(row, field) == expected:
+        setattr(row, field, value)
+    return is_expected
 
 
 @primitive

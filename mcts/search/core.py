@@ -1,6 +1,7 @@
 """Monte Carlo tree search. Lanes advance in step, and one lane alone is the plain algorithm."""
 
 from mcts.game import CHANCE, State
+from mcts.native.arena import renewed
 from mcts.search.expansion import expand, may_expand, open_roots
 from mcts.search.hooks import after_backup, at_leaf, on_tree_move
 from mcts.search.lane import Lane, Search
@@ -37,7 +38,7 @@ def descend(lane: Lane) -> None:
         mover = mover if node.player == CHANCE else node.player
         before, state = state, lane.search.rules.game.play(state, child.move)
         on_tree_move(lane, node.player, before, child.move, state)
-        depth += 1
+        state, depth = renewed(lane.search.leaves, lane.number, state), depth + 1
         node, visited = arrive(lane, child, state, depth, mover)
     lane.search.leaves[lane.number], lane.row.open = state, 1
     at_leaf(lane, node, state)

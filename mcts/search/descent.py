@@ -7,6 +7,7 @@ from mcts.game import CHANCE, Move, State
 from mcts.native.marks import compiled
 from mcts.native.rng import Rng
 from mcts.search.lane import Lane
+from mcts.search.ordinary_games import users_game
 from mcts.search.tree import Node
 
 
@@ -20,9 +21,7 @@ class Descent(NamedTuple):
     @property
     def game(self) -> Any:
         """The game as its author wrote it."""
-        if self.lane.search.rules.is_adapted:
-            return self.lane.search.rules.game.adapted_game
-        return self.lane.search.rules.game
+        return users_game(self.lane.search.rules.game)
 
     @property
     def player(self) -> int:

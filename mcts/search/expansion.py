@@ -61,10 +61,11 @@ def expand(lane: Lane, node: Node, state: State) -> bool:
 def open_roots(search: Search, lanes: int) -> None:
     """Expand new roots, and the second level of a fixed tree, which maximin policies read."""
     for number in range(lanes):
-        lane, state = search.lane(number), search.roots[number]
+        lane = search.lane(number)
         root = lane.tree.root
         if len(root.children) > 0:
             continue
+        state = search.roots[number]
         rank, node, position = 0, root, state
         lane.path[0].slot, lane.path[0].mover, lane.row.depth = 0, search.rules.player(state), 0
         while True:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mcts.game import MAX_PLAYERS, State
+from mcts.game import MAX_PLAYERS
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import offset, record
 from mcts.native.rng import Rng
@@ -81,8 +81,3 @@ class Lane(NamedTuple):
 
     def node(self, depth: int) -> Node:
         return Node(self.tree, int(self.path[depth].slot), 0)
-
-
-def state_at(states: Any, index: int) -> State:
-    """The kernel with which Python fetches a state from compiled code's memory."""
-    return states[index]

@@ -140,15 +140,15 @@ def with_needs(parts: Iterable[Any]) -> Iterator[Any]:
         yield part
 
 
-def runs_natively(part: Any, has_plain_rules: bool) -> bool:
+def runs_natively(part: Any, has_numbered_moves: bool) -> bool:
     """Whether compiled code can run this part itself.
 
-    Of a plain game it holds only a number for each move, which would mislead a user's part.
+    If it holds only a number for each of the game's moves, that would mislead a user's part.
     """
     own = [] if is_root_policy(part) and is_built_in(part) else users_parts(part)
     if not all(map(is_compiled, (part, *own))):
         return False
-    if not (own and has_plain_rules):
+    if not (own and has_numbered_moves):
         return True
     names = {name for code in Contents(part).functions for name in names_in(code)}
     is_given_moves = hasattr(part, "on_move") or hasattr(part, "rank")

@@ -4,8 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.layouts import OBJECT, Layout, contains, layout_of
-from mcts.errors import InputError, RulesError
+from mcts.compile.examples import Examples
+from mcts.compile.explain import CompileError
+from mcts.compile.inference import layout_of
+from mcts.compile.layouts import OBJECT
+from mcts.compile.state_forms import StateForm
+from mcts.errors import RulesError
 from mcts.game import (
     CHANCE,
     Move,
@@ -14,10 +18,12 @@ from mcts.game import (
     player_count,
     reward_range,
 )
-from mcts.game.adapter import Adapted
+from mcts.game.adapter import BY_NAME, Adapted
 from mcts.native.bits import digest
 from mcts.native.marks import Static, StaticInt, compiled, is_compiled
+from mcts.search.ordinary_games import OrdinaryGame, examples_of
 from mcts.search.plain_games import PlainGame
+from mcts.support.origins import is_built_in
 
 
 @compiled
@@ -32,7 +38,7 @@ class Rules:
     has_key: Static
     has_bounds: Static
     has_heuristic: Static
-    is_adapted: Static  # `game` wraps the user's
+    examples: Static  # of a user's compiled game, for the compiler; or None
 
     def player(self, state: State) -> int:
         player = int(self.game.player(state))
@@ -78,24 +84,28 @@ class Rules:
         return digest(state)
 
 
-def rules_of(game: Any, interpreted: bool = False, by_value: bool = False) -> tuple[Rules, Layout]:
-    """The rules for compiled code to call, and the layout of their states.
+def rules_of(
+    game: Any, interpreted: bool = False, by_value: bool = False
+) -> tuple[Rules, StateForm]:
+    """The rules for compiled code to call, and the form of their states.
 
     With `by_value`, states may have one key if they are just worth the same to the mover.
     """
     is_loose = isinstance(game, Adapted) and game.habits.has_loose_key
     uses_key = hasattr(game, "key") and (by_value or not is_loose)
     is_plain = interpreted or not is_compiled(game)
-    layout = OBJECT if is_plain else layout_of(game.initial_state())
-    if contains(layout, "unsupported"):
-        raise InputError(
-            f"{type(game).__name__}.initial_state() gives {game.initial_state()!r:.80}, but a "
-            "compiled game's state must be made of numbers, NumPy arrays, tuples and non-empty "
-            "lists of one type. Without @mcts.compiled, any Python works."
-        )
+    examples = None if is_plain or is_built_in(game) else examples_of(game)
+    played: Any
+    if is_plain:
+        played, layout = PlainGame.of(game, uses_key), OBJECT
+    elif examples is None:
+        played, layout = game, layout_of(game.initial_state())
+    else:
+        _require_compilable(game, examples)
+        played, layout = OrdinaryGame.of(game, examples), examples.state
     low, high = reward_range(game)
     rules = Rules(
-        PlainGame.of(game, uses_key) if is_plain else game,
+        played,
         players=StaticInt(player_count(game)),
         lowest_reward=float(low),
         reward_span=float(high - low),
@@ -104,13 +114,26 @@ def rules_of(game: Any, interpreted: bool = False, by_value: bool = False) -> tu
         has_key=Static(is_plain or uses_key),
         has_bounds=Static(hasattr(game, "score_bounds") and player_count(game) == 2),
         has_heuristic=Static(hasattr(game, "heuristic")),
-        is_adapted=Static(isinstance(game, Adapted) and not is_plain),
+        examples=Static(examples),
     )
-    return rules, layout
+    return rules, StateForm(layout)
+
+
+def _require_compilable(game: Any, examples: Examples) -> None:
+    faults = list(examples.faults)
+    if isinstance(game, Adapted) and game.habits.order == BY_NAME:
+        faults.append(
+            "its moves are objects that are not equal to their copies, or have no order; make "
+            "them numbers, tuples or frozen dataclasses"
+        )
+    if faults:
+        raise CompileError([f"{type(game).__name__} cannot be compiled: {each}" for each in faults])
 
 
 def move_codes(rules: Rules) -> tuple[Callable[[Move], int], Callable[[int], Move]]:
     """Functions from the game's moves to the integers that compiled code holds, and back."""
     if isinstance(rules.game, PlainGame):
         return rules.game.numbers.value.__getitem__, rules.game.moves.value.__getitem__
+    if isinstance(rules.game, OrdinaryGame) and rules.game.table:
+        return rules.game.table.encode, rules.game.table.move
     return int, int

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compile.kernels import bind, release_with
-from mcts.compile.layouts import BOOL, INT, converter
+from mcts.compile.kernels import bind
+from mcts.compile.layouts import BOOL, INT
 from mcts.compile.watching import Binding, is_current
 from mcts.errors import RulesError
 from mcts.game import Game, Move, State
@@ -44,7 +44,7 @@ class Searcher:
         self.space = space = Workspace(settings, game, games, width, most)
         self._bind_kernels()
         self.bindings: list[Binding] = self._iterate[0].bindings + self._decide.bindings
-        self._convert = converter(space.layout)
+        self._convert = space.form.convert
         self._threads = ThreadPoolExecutor(settings.threads - 1) if settings.threads > 1 else None
         self._plies_seen: list[int | None] = [None] * games
         self._count = 0
@@ -61,14 +61,14 @@ class Searcher:
             for search in space.searches
         ]
         controls = [space.controls(thread) for thread in range(self.settings.threads)]
-        self._start = [bind(start, each, space.layout, *[INT] * 5, BOOL) for each in controls]
+        self._start = [
+            bind(start, each, space.form.argument, *[INT] * 5, BOOL) for each in controls
+        ]
         self._grant = [bind(grant, each, INT, INT, INT) for each in controls]
         self._decide = bind(decide, space.readout, INT, BOOL)
         if self.settings.reuse:
             self._follow = bind(follow, space.forest, INT, INT, INT)
             self._keep = bind(keep_subtree, space.forest, INT, INT)
-        for states in space.held_states:
-            release_with(self, states)
 
     def plan(self, iterations: int) -> None:
         """Say what budget the parts are to reckon with."""

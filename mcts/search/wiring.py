@@ -25,12 +25,12 @@ class Wiring:
         settings: Settings,
         game: Game,
         lanes: int,
-        has_plain_rules: bool,
+        has_numbered_moves: bool,
         stand_ins: StandIns | None = None,
     ) -> None:
-        self._settings, self._has_plain_rules, self._stand_ins = (
+        self._settings, self._has_numbered_moves, self._stand_ins = (
             settings,
-            has_plain_rules,
+            has_numbered_moves,
             stand_ins,
         )
         self._widens = hasattr(settings.expansion, "width")
@@ -62,7 +62,7 @@ class Wiring:
     def _method(self, part: Any, name: str, with_descent: bool = True) -> Any:
         """Something that has this method of the part."""
         is_given = any(part is each for each in self._settings.parts)
-        if self._stand_ins and is_given and not runs_natively(part, self._has_plain_rules):
+        if self._stand_ins and is_given and not runs_natively(part, self._has_numbered_moves):
             return self._stand_ins.of(part, name, with_descent)
         return part
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compile.layouts import OBJECT, States, is_words
+from mcts.compile.layouts import is_words
 from mcts.game import MAX_PLAYERS, Game, max_plies
 from mcts.native.marks import Static, is_compiled
 from mcts.native.memory import LANES, zeros
@@ -51,21 +51,23 @@ class Workspace:
         self._is_playout_native = is_compiled(playout) and (
             is_built_in(playout) or is_compiled(game)
         )
-        self.rules, self.layout = rules_of(game, interpreted=not self._is_playout_native)
+        self.rules, self.form = rules_of(game, interpreted=not self._is_playout_native)
         self.encode, self.decode = move_codes(self.rules)
+        self._has_numbered_moves = self.encode is not int
         self._lane_count = width * settings.batch
         self._plant_trees((games if settings.reuse else width) * settings.trees_each, most)
         self.memories = Memories(playout, games, threads, settings.batch)
-        self.clock = Clock.stopped() if self.layout == OBJECT else None
+        self.clock = Clock.stopped() if self.form.is_plain else None
         self.posts = zeros(threads, POST)
         self.guards = self._guards()
         self.searches: list[Search] = []
-        self.held_states: list[States] = []
         for thread in range(threads):
             self._add_thread(thread)
 
     def _wiring(self, stand_ins: StandIns | None = None) -> Wiring:
-        return Wiring(self.settings, self.game, self._lane_count, self.layout == OBJECT, stand_ins)
+        return Wiring(
+            self.settings, self.game, self._lane_count, self._has_numbered_moves, stand_ins
+        )
 
     def _plant_trees(self, trees: int, most: int | None) -> None:
         settings, plain = self.settings, self._wiring()
@@ -77,7 +79,7 @@ class Workspace:
             settings, self.game, slot, table_bytes, trees + settings.merges_trees, most
         )
         self.trees = LiveTrees(forest, plain.chain("adjust_mean"), self.decode)
-        adjusters = self._wiring(StandIns(self.trees, self.layout)).chain("adjust_mean")
+        adjusters = self._wiring(StandIns(self.trees, self.form)).chain("adjust_mean")
         shape = dataclasses.replace(forest.shape, adjusters=adjusters)
         self.forest = dataclasses.replace(forest, shape=shape)
 
@@ -88,14 +90,14 @@ class Workspace:
         if not (settings.shares_tree and (writers or settings.root_policy is not None)):
             return [None] * settings.threads
         parts = [part for part in settings.parts if not isinstance(part, str)]
-        is_native = self.layout != OBJECT and all(runs_natively(part, False) for part in parts)
+        is_native = not self.form.is_plain and all(runs_natively(part, False) for part in parts)
         return guards(settings.threads, calls_python=bool(settings.evaluator) or not is_native)
 
     def _add_thread(self, thread: int) -> None:
         settings, guard, stand_ins = (
             self.settings,
             self.guards[thread],
-            StandIns(self.trees, self.layout),
+            StandIns(self.trees, self.form),
         )
         wiring, path_capacity = self._wiring(stand_ins), (max_plies(self.game) + 2) | 1
         observers: list[Any] = []
@@ -108,7 +110,6 @@ class Workspace:
             evaluator = self._playouts(thread, wiring.statistics)
             if hasattr(settings.playout, "observe"):
                 observers.append(Observer(evaluator.policy, evaluator.memories, evaluator.rewards))
-            self.held_states.append(evaluator.states)
         search = Search(
             self.rules,
             policy=wiring.policy(),
@@ -124,15 +125,14 @@ class Workspace:
             lanes=numbered_rows(self._lane_count, LANE),
             paths=zeros(self._lane_count * path_capacity, STEP),
             path_capacity=path_capacity,
-            roots=States(self.layout, self._lane_count),
-            leaves=States(self.layout, self._lane_count),
+            roots=self.form.new_states(self._lane_count),
+            leaves=self.form.new_states(self._lane_count),
         )
         self.searches.append(search)
-        self.held_states += [search.roots, search.leaves]
         if thread == 0:
             self.readout = self._readout(search, wiring)
         if settings.evaluator:
-            caller.attach(search)
+            caller.attach(search, self.form)
         stand_ins.attach(search, self.game)
 
     def _playouts(self, thread: int, statistics: list[Any]) -> Playouts:
@@ -147,7 +147,11 @@ class Workspace:
         tracks_movers = (
             not hasattr(policy, "is_uniform") or hasattr(game, "probability") or is_heard
         )
-        is_packed = getattr(game, "branch_free", False) and is_words(self.layout)
+        is_packed = (
+            getattr(game, "branch_free", False)
+            and is_words(self.form.layout)
+            and not self._has_numbered_moves
+        )
         return Playouts(
             policy,
             per_leaf=settings.playouts,
@@ -156,8 +160,10 @@ class Workspace:
             tracks_movers=Static(tracks_movers),
             checks_moves=Static(isinstance(policy, UsersPlayout)),
             jobs=jobs,
-            states=States(self.layout, LANES),
-            vectors=VectorLanes.of(game, self.layout) if is_packed and not tracks_movers else None,
+            states=self.form.new_states(LANES),
+            vectors=VectorLanes.of(game, self.form.layout)
+            if is_packed and not tracks_movers
+            else None,
             team=LeafTeam(self.posts, settings.threads, thread) if settings.shares_leaves else None,
             clock=self.clock,
             first_label=thread * settings.playouts if settings.shares_leaves else 0,

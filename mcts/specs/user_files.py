@@ -3,12 +3,14 @@
 import contextlib
 import hashlib
 import importlib
+import importlib.util
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from mcts.compile.sources import remember_source
 from mcts.errors import InputError, unknown
 from mcts.support.origins import OUR_PACKAGES, describe_fault
 
@@ -51,6 +53,7 @@ def _run(path: Path) -> tuple[ModuleType, dict[Path, bytes]]:
     source = path.read_bytes()
     module = ModuleType(f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}")
     module.__file__ = str(path)
+    remember_source(str(path), importlib.util.decode_source(source))
     sys.modules[module.__name__] = module
     known = set(sys.modules)
     try:

@@ -1,8 +1,10 @@
 """Packs a job with the user's own code, so that a worker needs no copy of the user's files."""
 
 import contextlib
+import dataclasses
 import functools
 import io
+import linecache
 import marshal
 import pickle
 import platform
@@ -15,8 +17,10 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from mcts.compile.bytecode import names_in
+from mcts.compile.sources import remember_source
 from mcts.errors import InputError
-from mcts.support.origins import describe_fault, is_users, users_modules
+from mcts.native.marks import is_compiled
+from mcts.support.origins import describe_fault, is_our_package, is_users, users_modules
 
 _lock = threading.Lock()
 _CACHED: Any = type(functools.cache(len))
@@ -47,10 +51,22 @@ class _Pickler(cloudpickle.Pickler):
         super().__init__(file)
         self.may_unpickle = False  # objects of the script's own classes
         self.seekers: list[FunctionType] = []  # functions that look globals up as they run
+        self._files: set[str] = set()
+        self._has_compiled_class = False
+
+    def sources(self) -> dict[str, str]:
+        """The compiler works from these, where the job has a compiled class of the user's."""
+        files = self._files if self._has_compiled_class else ()
+        return {file: "".join(linecache.getlines(file)) for file in files if is_users(file)}
 
     def reducer_override(self, thing: Any) -> Any:
         # cloudpickle drops the names of files, which messages about the user's code need.
+        if isinstance(thing, type) and is_compiled(thing) and not is_our_package(thing):
+            self._has_compiled_class = True
+        if thing is dataclasses.MISSING:  # a copy would pass for a field's default
+            return getattr, (dataclasses, "MISSING")
         if isinstance(thing, CodeType):
+            self._files.add(thing.co_filename)
             self.may_unpickle |= not {"load", "loads"}.isdisjoint(thing.co_names)
             return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, FunctionType) and {"globals", "eval"} & names_in(thing.__code__):
@@ -75,6 +91,7 @@ def pack(job: Any) -> Parcel:
             content = io.BytesIO()
             pickler = _Pickler(content)
             pickler.dump(job)
+            pickler.dump(pickler.sources())
             # cloudpickle sends only what the code names. These are sent too, if they can be.
             with contextlib.suppress(Exception):
                 pickler.dump(_classes_of_main() if pickler.may_unpickle else {})
@@ -108,6 +125,8 @@ def unpack(content: bytes) -> Any:
         reason = describe_fault(error)
         raise InputError(f"a worker process cannot load the game or an agent: {reason}") from None
     with contextlib.suppress(Exception):
+        for file, text in unpickler.load().items():
+            remember_source(file, text)
         vars(sys.modules["__main__"]).update(unpickler.load())
         for function, space in unpickler.load():
             function.__globals__.update(space)

@@ -29,14 +29,12 @@ from mcts.compile import kernels
 from mcts.compile.loader import FAULT_SYMBOL, Loaded
 from mcts.display.tables import count
 from scripts.bench.timing import Rows, one_core, times
-from scripts.examples.student_kalah import StudentKalah
 
 Side = Callable[[], None]  # prepares a new process
 WORKS = {
     "Kalah": ("kalah", "uct"),
     "Connect Four": ("connect-four", "uct"),
     "Connect Four, 32 playouts in lanes": ("connect-four", "uct:playouts=32"),
-    "A student's Kalah": (StudentKalah(), "uct"),
 }
 
 
@@ -66,7 +64,7 @@ def _stock_build(function: Any, layouts: tuple) -> Any:
         mock.patch.object(functions, "UnlinkedLibrary", _StockLibrary),
         linker._without_collecting(),
     ):
-        return linker.lower(function, layouts)
+        return linker.lower(function, layouts, has_arena=False)
 
 
 @global_compiler_lock

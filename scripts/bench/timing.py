@@ -98,20 +98,16 @@ def our_match(game: str, games: int) -> Work:
     )
 
 
+def their_game(spiel: Any, seed: int) -> int:
+    """The length of one game of self-play. As in our matches, forced and opening moves are free."""
+    state, bot, rng = spiel.new_initial_state(), their_bot(spiel, 1000, seed), random.Random(seed)
+    while not state.is_terminal():
+        legal = state.legal_actions()
+        is_free = len(legal) == 1 or state.move_number() < 2
+        state.apply_action(rng.choice(legal) if is_free else bot.step(state))
+    return state.move_number()
+
+
 def their_match(game: str) -> Work:
-    """One game of self-play from a two-ply opening. As in our matches, forced moves are free."""
     spiel = counterpart(mcts.load_game(game)).spiel
-
-    def play(seed: int) -> float:
-        state, bot, rng = (
-            spiel.new_initial_state(),
-            their_bot(spiel, 1000, seed),
-            random.Random(seed),
-        )
-        while not state.is_terminal():
-            legal = state.legal_actions()
-            is_free = len(legal) == 1 or state.move_number() < 2
-            state.apply_action(rng.choice(legal) if is_free else bot.step(state))
-        return 1
-
-    return play
+    return lambda seed: bool(their_game(spiel, seed))

@@ -1,4 +1,4 @@
-"""The speed of games that users bring, beside peers written in Python."""
+"""The speed of games that run in the interpreter, beside peers written in Python."""
 
 import os
 import subprocess
@@ -13,8 +13,7 @@ from open_spiel.python.algorithms import mcts as python_mcts
 
 import mcts
 from scripts.bench import plain_games
-from scripts.bench.timing import Rows, Work, one_core, our_search, rates, their_search, times
-from scripts.examples.student_kalah import StudentKalah
+from scripts.bench.timing import Rows, Work, one_core, our_search, rates, times
 
 
 def _python_mcts(name: str) -> Work:
@@ -55,11 +54,6 @@ def _rules_alone(game: Any) -> Work:
 def rules() -> Rows:
     yield "Rules", "Peer", "Ratio"
     with one_core(), tempfile.TemporaryDirectory() as folder:
-        student, python, cpp = rates(
-            our_search(StudentKalah(), "uct:c=1"), _python_mcts("mancala"), their_search("kalah")
-        )
-        yield "A student's Kalah, compiled", "OpenSpiel's Python MCTS", times(student / python)
-        yield "A student's Kalah, compiled", "OpenSpiel's C++ MCTS", times(student / cpp)
         for name in ("mancala", "connect_four", "breakthrough", "tic_tac_toe"):
             ours, theirs = rates(
                 our_search(f"openspiel:game={name}", "uct:c=1,iterations=500"),

@@ -21,7 +21,7 @@ from mcts.compile.layouts import INT
 from mcts.compile.pipeline import PIPELINES
 
 FOLDER = Path(mcts.compile.__file__).parent
-OTHERS = sorted(set(FOLDER.glob("*.py")) - {FOLDER / "numba_adapter.py"})
+OTHERS = sorted(set(FOLDER.rglob("*.py")) - {FOLDER / "numba_adapter.py"})
 PUBLIC = ("numba.types", "numba.extending", "llvmlite.ir", "llvmlite.binding")
 OF_NAMED_TUPLES = {"_asdict", "_field_defaults", "_fields", "_make", "_replace"}
 
@@ -84,8 +84,8 @@ def test_the_scan_sees_each_way_in(line):
 
 def subclasses():
     """Each class of ours that extends one of numba's, with those bases."""
-    for path in FOLDER.glob("[a-z]*.py"):
-        module = importlib.import_module(f"mcts.compile.{path.stem}")
+    for found in pkgutil.walk_packages([str(FOLDER)], "mcts.compile."):
+        module = importlib.import_module(found.name)
         for _, cls in inspect.getmembers(module, inspect.isclass):
             bases = [b for b in cls.__mro__ if b.__module__.startswith(("numba", "llvmlite"))]
             if bases and cls.__module__ == module.__name__:
@@ -120,7 +120,7 @@ OVERRIDDEN = {
     "compiler_machinery:FunctionPass": "run_pass",
     "typed_passes:NativeLowering": "lowering_class _name",
     "typing.templates:AttributeTemplate": "generic_resolve",
-    "types:Type": "key",
+    "types:Type": "key unify can_convert_to can_convert_from",
     "types:IterableType": "iterator_type",
     "datamodel.models:StructModel": """get_argument_type(self) get_return_type(self)
         get_data_type(self) as_data(self, builder, value) from_data(self, builder, value)
@@ -243,14 +243,14 @@ def check_overrides_run():
             for name in (name for name, parameters in members(OVERRIDDEN[path]) if parameters):
                 expected.add(title := f"{path.partition(':')[2]}.{name}")
                 patch.setattr(cls, name, spy(title, getattr(cls, name)))
-        linker.lower(sample, (INT,))
+        linker.lower(sample, (INT,), has_arena=False)
     assert called == expected, f"numba no longer calls {', '.join(sorted(expected - called))}"
 
 
 def check_addresses():
     """A kernel that holds an address unnoticed would be cached, and crash the next process."""
     large = np.zeros(10**6 + 1, np.uint8)
-    module = linker.lower(lambda index: large[index], (INT,)).library.own_module()
+    module = linker.lower(lambda index: large[index], (INT,), has_arena=False).library.own_module()
     names = [each.name for each in module.global_variables]
     assert any(name.startswith(numba_adapter.ADDRESS_PREFIX) for name in names), (
         f"numba no longer keeps a large array's address in {numba_adapter.ADDRESS_PREFIX}*"
@@ -258,7 +258,7 @@ def check_addresses():
 
 
 def check_reference_counts():
-    module = linker.lower(lambda index: len([index]), (INT,)).library.own_module()
+    module = linker.lower(lambda index: len([index]), (INT,), has_arena=False).library.own_module()
     assert numba_adapter.DECREF in [each.name for each in module.functions], (
         f"numba no longer lets go of a list through {numba_adapter.DECREF}"
     )

@@ -81,7 +81,6 @@ def test_named_states_with_arrays_or_lists_and_helpers_compile(tmp_path, board):
     ("line", "reason"),
     [
         ("cells[move] = state.turn + 1 + len(open(__file__).name) * 0", "open"),
-        ("cells[move] = state.turn + 1 + sum(0 for _ in LINES)", "generator expression"),
         ("cells[move] = state.turn + 1 + 0 * len(sorted({}, key=repr))", "cannot compile"),
     ],
 )

@@ -117,7 +117,7 @@ def test_kalahs_predicates_describe_the_board():
 
 @pytest.mark.parametrize("spec", PERFT)
 def test_perft_matches_the_published_counts(spec):
-    result = mcts.check(spec, perft=len(PERFT[spec]), games=10, seed=1)
+    result = mcts.check(spec, perft=len(PERFT[spec]), games=10, seed=1, speed=False)
     assert (result.problems, result.perft) == ([], PERFT[spec])
 
 
@@ -133,7 +133,7 @@ def test_perft_matches_the_published_counts(spec):
     ],
 )
 def test_built_in_games_pass_check_and_refuse_illegal_moves(spec):
-    assert mcts.check(spec, games=5, seed=1).problems == []
+    assert mcts.check(spec, games=5, seed=1, speed=False).problems == []
     game = mcts.load_game(spec)
     for move in (-1, 200, "1", None):
         with pytest.raises(ValueError, match="illegal move"):

@@ -256,7 +256,7 @@ BROKEN = [
     [*BROKEN, (Endless, "no end"), (Overflowing, r"test_check.py, line \d+: OverflowError")],
 )
 def test_check_names_the_fault(game, message):
-    result = mcts.check(game(), games=10, seed=1)
+    result = mcts.check(game(), games=10, seed=1, speed=False)
     assert not result.ok
     assert re.search(message, result.problems[0])
 
@@ -268,12 +268,12 @@ def test_new_rules_are_checked_before_their_first_use(game, message):
 
 
 def test_sound_rules_pass_and_are_counted():
-    result = mcts.check(Caching(4), perft=5, seed=1)
+    result = mcts.check(Caching(4), perft=5, seed=1, speed=False)
     assert (result.ok, result.perft) == (True, [3, 6, 4, 1, 0])
 
 
 def test_sound_promises_pass():
-    assert mcts.check(Counting(), seed=1).problems == []
+    assert mcts.check(Counting(), seed=1, speed=False).problems == []
 
 
 def test_a_method_with_other_parameters_is_named():

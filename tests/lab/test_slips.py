@@ -72,9 +72,21 @@ def test_negative_moves_survive_vector_lanes():
     assert [move.value for move in found.moves] == pytest.approx([3 / 8, 4 / 8, 5 / 8], abs=0.015)
 
 
-def test_a_state_that_turns_from_int_to_float_is_refused():
+@mcts.compiled
+class LateDrift(Walk):
+    """Its random games all start from 0, and so never meet the fraction."""
+
+    def play(self, state, move):
+        return state[0] + (0.25 if state[0] > 50 else move), state[1] + 1
+
+    def reward(self, state, player):
+        return 0.5
+
+
+def test_a_state_that_turns_from_int_to_float_keeps_its_fraction_or_is_refused():
+    assert mcts.solve(Drift(), root_only=True).value == 5 / 8
     with pytest.raises(mcts.InputError, match=r"0\.0 for 0"):
-        mcts.solve(Drift(), root_only=True)
+        mcts.load_agent("flat:iterations=5").search(LateDrift(), (60, 0))
 
 
 def test_compiled_code_indexes_moves_as_python_does():

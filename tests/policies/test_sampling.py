@@ -5,8 +5,9 @@ import pytest
 from scipy import special, stats
 
 import mcts
+from mcts.compile.inference import layout_of
 from mcts.compile.kernels import bind
-from mcts.compile.layouts import FLOAT, INT, layout_of
+from mcts.compile.layouts import FLOAT, INT
 from mcts.native.maths import divergence, lower_bound, upper_bound
 from mcts.native.memory import zeros
 from mcts.native.rng import STREAM, Rng

@@ -9,20 +9,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcts.compile.kernels import bind, release_with
-from mcts.compile.layouts import INT, Layout, States
+from mcts.compile.state_forms import StateForm
 from mcts.errors import InputError
 from mcts.game import Game, State
 from mcts.native.bits import bits_of_float, float_from_bits
-from mcts.native.marks import Static, compiled
+from mcts.native.marks import compiled
 from mcts.native.memory import offset
 from mcts.native.python_calls import Held, call_for_float, call_for_int, call_only
 from mcts.native.rng import Rng
 from mcts.search.descent import Descent
 from mcts.search.interpreted.nodes import LiveTree, LiveTrees, live_rows
-from mcts.search.lane import Search, state_at
+from mcts.search.lane import Search
 from mcts.search.tree import Children, Node
-from mcts.support.origins import as_written, place_of
+from mcts.support.origins import place_of
 
 
 @compiled
@@ -113,22 +112,20 @@ class LiveLane:
 class StandIns:
     """Makes the stand-ins of one thread, which work once its search is attached."""
 
-    def __init__(self, trees: LiveTrees, layout: Layout) -> None:
-        self._trees, self._layout = trees, layout
+    def __init__(self, trees: LiveTrees, form: StateForm) -> None:
+        self._trees, self._form = trees, form
         self._lanes: list[LiveLane] = []
         self.is_used = False
 
     @functools.cached_property
-    def _states(self) -> States:
-        states = States(self._layout, 2)
-        self._state = bind(state_at, states, INT)
-        release_with(self, states)
+    def _states(self) -> Any:
+        states = self._form.new_states(2)
+        self._state = self._form.reader(states)
         return states
 
     def attach(self, search: Search, game: Game) -> None:
         if self.is_used:
-            is_adapted = Static(as_written(game) is not game)
-            rules = dataclasses.replace(search.rules, game=game, is_adapted=is_adapted)
+            rules = dataclasses.replace(search.rules, game=game)
             plain = dataclasses.replace(search, rules=rules)
             self._lanes[:] = [LiveLane(plain, n, self._trees) for n in range(len(search.lanes))]
 

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mcts.compile.kernels import bind
-from mcts.compile.layouts import INT
+from mcts.compile.state_forms import StateForm
 from mcts.errors import InputError
 from mcts.game import CHANCE, Game, Move, State, capped_reward, player_count
 from mcts.game.moves import move_key
 from mcts.native.marks import compiled
 from mcts.native.python_calls import Held, call_for_int
 from mcts.search.expansion import expand
-from mcts.search.lane import Lane, Search, state_at
+from mcts.search.lane import Lane, Search
 from mcts.support.origins import as_written
 
 
@@ -60,10 +59,10 @@ class BatchCaller:
             multiplies,
         )
 
-    def attach(self, search: Search) -> None:
+    def attach(self, search: Search, form: StateForm) -> None:
         self.lanes, self.paths, self.forest = search.lanes, search.paths, search.forest
         self.path_capacity = search.path_capacity
-        self.leaf = bind(state_at, search.leaves, INT)
+        self.leaf = form.reader(search.leaves)
 
     def __call__(self, lanes: int) -> int:
         waiting = np.flatnonzero(self.lanes["open"][:lanes])

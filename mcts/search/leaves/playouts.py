@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from mcts.compile.state_forms import as_stored
 from mcts.errors import InputError
 from mcts.game import CHANCE, State, capped_reward
+from mcts.native.arena import renewed
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import offset, record
 from mcts.native.rng import Rng
@@ -56,7 +58,7 @@ class Playouts:
             job = self.jobs[count + copy]
             job.stream, job.lane = lane.rng.branch(self.first_label + copy), lane.number
             job.plies = plies if plies < self.cutoff else self.cutoff
-            self.states[count + copy] = lane.search.leaves[lane.number]
+            self.states[count + copy] = as_stored(lane.search.leaves, lane.number)
         lane.rng.bits()
         lane.row.open = 0
         for player in range(lane.search.rules.players):
@@ -69,6 +71,7 @@ class Playouts:
         state, plies = self.states[job], self.jobs[job].plies
         memory = offset(self.memories, lane.row.memory)
         while True:
+            state = renewed(self.states, job, state)
             moves = rules.game.legal_moves(state)
             if len(moves) == 0 or plies <= 0:
                 break

@@ -7,7 +7,8 @@ from mcts.game import Game, State, player_count
 from mcts.native.marks import Static, compiled
 from mcts.native.memory import as_array
 from mcts.native.rng import Rng
-from mcts.support.origins import as_written
+from mcts.search.ordinary_games import users_game
+from mcts.support.origins import is_built_in
 
 
 @compiled
@@ -21,24 +22,30 @@ class UsersPlayout:
     @staticmethod
     def of(policy: Any, game: Game, memory_shape: tuple[int, ...]) -> "UsersPlayout":
         # Our own tables are by seat, in a subclass too.
-        unwraps = as_written(game) is not game and not hasattr(policy, "counts_by_seat")
+        unwraps = not is_built_in(game) and not hasattr(policy, "counts_by_seat")
         return UsersPlayout(policy, memory_shape, player_count(game), Static(unwraps))
-
-    def _game(self, game: Any) -> Any:
-        if self.unwraps:
-            return game.adapted_game
-        return game
 
     def choose(self, game: Any, state: State, moves: Any, memory: Any, rng: Rng) -> int:
         array = as_array(memory, self.memory_shape)
-        return self.policy.choose(self._game(game), state, moves, array, rng)
+        if not self.unwraps:
+            return self.policy.choose(game, state, moves, array, rng)
+        if hasattr(moves, "table"):
+            return moves.table.number(
+                self.policy.choose(users_game(game), state, moves.own, array, rng)
+            )
+        return self.policy.choose(users_game(game), state, moves, array, rng)
 
     def observe(
         self, game: Any, player: int, state: State, move: int, after: State, memory: Any
     ) -> None:
         if hasattr(self.policy, "observe"):
             array = as_array(memory, self.memory_shape)
-            self.policy.observe(self._game(game), player, state, move, after, array)
+            if self.unwraps:
+                self.policy.observe(
+                    users_game(game), player, state, game.own_move(move), after, array
+                )
+            else:
+                self.policy.observe(game, player, state, move, after, array)
 
     def learn(self, rewards: Any, memory: Any) -> None:
         if hasattr(self.policy, "learn"):

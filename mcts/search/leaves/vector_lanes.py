@@ -9,6 +9,7 @@ from mcts.compile.layouts import Layout, States
 from mcts.compile.sites import blame_site, take_slip
 from mcts.errors import RulesError
 from mcts.game import Game
+from mcts.native.arena import drop_temporaries
 from mcts.native.bits import select
 from mcts.native.marks import Static, compiled, vectorised
 from mcts.native.memory import LANES, record, vector_words, zeros
@@ -61,6 +62,7 @@ class VectorLanes:
                 self._choose_each(game, playouts.policy, whole_groups)
                 self._play_each(game, whole_groups)
             played += _BURST
+            drop_temporaries()
             if self.is_guarded:
                 self._raise_any_slip(whole_groups)
             count = self._sweep(game, playouts, count)

@@ -1,0 +1,1 @@
+"""Compiles the habits of ordinary Python, by rewriting them into what numba supports."""
