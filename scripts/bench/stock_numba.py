@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -25,7 +26,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 import mcts
-from mcts.compile import kernels
+from mcts.compile import arena, kernels
 from mcts.compile.loader import FAULT_SYMBOL, Loaded
 from mcts.display.tables import count
 from scripts.bench.timing import Rows, one_core, times
@@ -55,6 +56,15 @@ class _StockLibrary(JITCodeLibrary):
     def add_ir_module(self, ir_module: Any) -> None:
         self.annotate(ir_module)
         super().add_ir_module(ir_module)
+        if any(name.startswith("mcts.arena") for name in ir_module.globals):
+            self._define_no_arena(ir_module)
+
+    def _define_no_arena(self, ir_module: Any) -> None:
+        stubs = arena.allocators(has_arena=False, counts_references=True)
+        stubs.triple, stubs.data_layout = ir_module.triple, ir_module.data_layout
+        for function in stubs.functions:
+            function.linkage = "linkonce_odr"
+        self.add_llvm_module(stubs)
 
 
 def _stock_build(function: Any, layouts: tuple) -> Any:
@@ -68,7 +78,7 @@ def _stock_build(function: Any, layouts: tuple) -> Any:
 
 
 @global_compiler_lock
-def _stock_load(function: Any, layouts: tuple, fingerprint: Any) -> Loaded:
+def _stock_load(function: Any, layouts: tuple, fingerprint: Any) -> Any:
     """The steps of `@njit(cache=True)`."""
     path, context = kernels.cache_folder() / fingerprint.digest, cpu_target.target_context
     if path.exists():
@@ -80,7 +90,8 @@ def _stock_load(function: Any, layouts: tuple, fingerprint: Any) -> Loaded:
         path.write_bytes(serialize.dumps(result._reduce()))
     engine = context.codegen()._engine
     sites = engine.is_symbol_defined(FAULT_SYMBOL) and engine.get_global_value_address(FAULT_SYMBOL)
-    return Loaded(entry, (ctypes.c_int64 * 3).from_address(sites) if sites else None)
+    loaded = Loaded(entry, (ctypes.c_int64 * 3).from_address(sites) if sites else None)
+    return SimpleNamespace(take=lambda: loaded, code=SimpleNamespace(has_arena=False))
 
 
 def _ours() -> None: ...
