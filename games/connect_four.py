@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.bits import popcount, select, shift_left, shift_right
+from mcts.game.pictures import Picture, marks
 from mcts.native.maths import logistic
 
 # The mover's stones, the other player's, and who moves (plus 2 once the game has been won).
@@ -94,10 +95,19 @@ class ConnectFour:
     def move_name(self, state: State, column: int) -> str:
         return str(column + 1)
 
+    def _rows(self, state: State) -> list[str]:
+        cells = marks(*(state[1::-1] if state[2] & 1 else state[:2]), 56)
+        return [cells[row::8] for row in reversed(range(6))]
+
     def render(self, state: State) -> str:
-        first, second = state[1::-1] if state[2] & 1 else state[:2]
-        rows = [
-            " ".join("·XO"[(first >> i & 1) + 2 * (second >> i & 1)] for i in range(row, 56, 8))
-            for row in reversed(range(6))
-        ]
-        return "\n".join([*(f"│ {row} │" for row in rows), f"╰{'─' * 15}╯", "  1 2 3 4 5 6 7"])
+        rows = [f"│ {' '.join(row)} │" for row in self._rows(state)]
+        return "\n".join([*rows, f"╰{'─' * 15}╯", "  1 2 3 4 5 6 7"])
+
+    def picture(self, state: State) -> Picture:
+        winning = {
+            (5 - cell % 8, cell // 8)
+            for step in ((1, 7, 8, 9) if state[2] >= _WON else ())
+            for first in mcts.bit_moves(_fours(state[1], step))
+            for cell in range(first, first + 4 * step, step)
+        }
+        return Picture.of_grid(self._rows(state), sorted(winning), "1234567")

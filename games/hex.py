@@ -1,11 +1,13 @@
 """Hex, on boards from 2x2 to 13x13."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import mcts
 from mcts.bits import select, shift_left, shift_right, word
 from mcts.errors import require_int
+from mcts.game.pictures import Picture, Place, marks
 from mcts.native.marks import derived
 
 # A set of cells takes three words; cell size * row + column is that bit of the 192.
@@ -16,6 +18,7 @@ State = tuple[Cells, Cells, Cells, Cells, int]
 
 _NONE = (0, 0, 0)
 _WON = 2
+_LETTERS = "abcdefghijklm"
 
 
 def _cells(numbers: Any) -> Cells:
@@ -125,21 +128,51 @@ class Hex:
         return state[0], state[2]
 
     def move_name(self, state: State, cell: int) -> str:
-        return f"{chr(ord('a') + cell % self.size)}{cell // self.size + 1}"
+        return f"{_LETTERS[cell % self.size]}{cell // self.size + 1}"
+
+    def _rows(self, state: State) -> list[str]:
+        sides = (state[2], state[0]) if state[4] & 1 else (state[0], state[2])
+        first, second = (sum(w % 2**64 << 64 * i for i, w in enumerate(side)) for side in sides)
+        cells = marks(first, second, self.size**2)
+        return [cells[start : start + self.size] for start in range(0, len(cells), self.size)]
 
     def render(self, state: State) -> str:
-        first, second = (state[2], state[0]) if state[4] & 1 else (state[0], state[2])
-        marks = [
-            "X"
-            if _any(_common(first, _only(i)))
-            else "O"
-            if _any(_common(second, _only(i)))
-            else "·"
-            for i in range(self.size**2)
-        ]
-        rows = [
-            f"{' ' * row}{row + 1:>2} {' '.join(marks[row * self.size : (row + 1) * self.size])}"
-            for row in range(self.size)
-        ]
-        letters = " ".join("abcdefghijklm"[: self.size])
+        rows = [f"{' ' * i}{i + 1:>2} {' '.join(row)}" for i, row in enumerate(self._rows(state))]
+        letters = " ".join(_LETTERS[: self.size])
         return "\n".join([f"  {letters}", *rows, "X links top to bottom, O left to right"])
+
+    def picture(self, state: State) -> Picture:
+        chain = self._shortest_chain(state[2], 1 - (state[4] & 1)) if state[4] >= _WON else []
+        return Picture(_places(self.size), "".join(self._rows(state)), chain)
+
+    def _shortest_chain(self, stones: Cells, winner: int) -> list[int]:
+        reached = [_common(stones, self._sides[winner])]  # in each number of steps
+        while not _any(_common(reached[-1], self._sides[2 + winner])):
+            reached.append(_common(self._around(reached[-1]), stones))
+        chain, near = [], self._sides[2 + winner]
+        for cells in reversed(reached):
+            chain.append(mcts.wide_moves(*_common(cells, near))[0])
+            near = self._around(_only(chain[-1]))
+        return chain
+
+
+@functools.cache
+def _places(size: int) -> tuple[Place, ...]:
+    """With a line in each player's colour along the two sides that they must link."""
+    numbers = [str(row + 1) for row in range(size)]
+    board = Picture.of_grid(["·" * size] * size, (), _LETTERS[:size], numbers, "hexagon").places
+    top_left, top_right, bottom_left, bottom_right = (
+        board[i] for i in (0, size - 1, size**2 - size, size**2 - 1)
+    )
+
+    def side(a: Place, b: Place, right: float, down: float, seat: int) -> Place:
+        x, y = round((a.x + b.x) / 2 + right, 2), round((a.y + b.y) / 2 + down, 2)
+        return Place(x, y, "line", b.x - a.x, b.y - a.y, seat=seat)
+
+    return (
+        *board,
+        side(top_left, top_right, 0, -0.62, 0),
+        side(bottom_left, bottom_right, 0, 0.62, 0),
+        side(top_left, bottom_left, -0.54, 0.31, 1),
+        side(top_right, bottom_right, 0.54, -0.31, 1),
+    )

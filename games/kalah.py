@@ -1,8 +1,12 @@
 """Kalah, with any of 1 to 8 pits a side and 1 to 12 seeds a pit."""
 
 import functools
+import operator
+import re
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 import mcts
 from mcts.bits import (
@@ -16,7 +20,8 @@ from mcts.bits import (
     word,
     wrapping_add,
 )
-from mcts.errors import require_int
+from mcts.errors import InputError, require_int
+from mcts.game.pictures import Picture, Place
 from mcts.native.marks import derived
 from mcts.native.maths import inverse_sqrt, logistic
 from mcts.native.memory import offset, table
@@ -34,6 +39,7 @@ State = tuple[int, int, int, int]
 #     blockers        the last seed lands alone in my row if none of these bits were set
 #     details         byte 0: the first bit of the pit opposite; byte 1: seeds for my store
 _ABOVE_THREE = word(0xFC * EACH_BYTE)
+_MOST_SEEDS = 192
 _AGAIN = 1 << 16  # in `details`: the last seed goes into my store
 
 
@@ -63,15 +69,21 @@ class Kalah:
     """Sow seeds round the board; the fuller store wins.
 
     A last seed in one's own empty pit captures itself and the pit opposite: by default only if
-    that pit holds seeds, and with `empty_capture` always.
+    that pit holds seeds, and with `empty_capture` always. A game may start from a given
+    `board`, with `mover` to play.
     """
 
     pits: int = 6
     seeds: int = 4
     empty_capture: bool = False
+    board: Any = None
+    mover: int = 0
+    _start: State = derived()
+    _total_seeds: int = derived()
     _sowings: Any = derived()
     _each_pit: int = derived()
 
+    python_only = ("board",)
     branch_free = True
     move_count = 8
     predicate_names = tuple(
@@ -89,12 +101,23 @@ class Kalah:
     def __post_init__(self) -> None:
         require_int("pits", self.pits, 1, 8)
         require_int("seeds", self.seeds, 1, 12)
-        object.__setattr__(self, "_sowings", _sowings(self.pits, 2 * self.pits * self.seeds))
+        require_int("mover", self.mover, 0, 1)
+        sides = [[self.seeds] * self.pits + [0]] * 2
+        if self.board is not None:
+            sides = _read_board(self.board)
+            if self.pits not in (Kalah.pits, len(sides[0]) - 1) or self.seeds != Kalah.seeds:
+                raise InputError("the board sets the pits and the seeds; leave those out")
+            object.__setattr__(self, "pits", len(sides[0]) - 1)
+            object.__setattr__(self, "board", "+".join("/".join(map(str, s)) for s in sides))
+        own, other = sides[::-1] if self.mover else sides
+        rows = [word(int.from_bytes(side[:-1], "little")) for side in (own, other)]
+        object.__setattr__(self, "_start", (*rows, own[-1] - other[-1], int(self.mover)))
+        object.__setattr__(self, "_total_seeds", sum(own + other))
+        object.__setattr__(self, "_sowings", _sowings(self.pits, self._total_seeds))
         object.__setattr__(self, "_each_pit", int.from_bytes([1] * self.pits, "little"))
 
     def initial_state(self) -> State:
-        row = self.seeds * self._each_pit
-        return row, row, 0, 0
+        return self._start
 
     def player(self, state: State) -> int:
         return state[3] & 1
@@ -156,11 +179,11 @@ class Kalah:
         any_empty = wrapping_add(row, -self._each_pit) & ~row & BYTE_TOPS != 0  # a byte borrowed
         return select(any_high, 4, 2) + select(any_empty, 8, 16)
 
-    def board(self, state: State) -> tuple[list[int], list[int]]:
+    def sides(self, state: State) -> tuple[list[int], list[int]]:
         """Each player's pits, then their store. At the end, the seeds left go to their owner."""
         mine, theirs, lead, player = state
         rows = [[shift_right(row, 8 * pit) & 0xFF for pit in range(self.pits)] for row in state[:2]]
-        stored = 2 * self.pits * self.seeds - byte_sum(mine) - byte_sum(theirs)
+        stored = self._total_seeds - byte_sum(mine) - byte_sum(theirs)
         mover, other = rows[0] + [(stored + lead) // 2], rows[1] + [(stored - lead) // 2]
         if not (mine and theirs):
             mover, other = ([0] * self.pits + [sum(side)] for side in (mover, other))
@@ -170,7 +193,7 @@ class Kalah:
         return str(pit + 1)
 
     def render(self, state: State) -> str:
-        (*south, south_store), (*north, north_store) = self.board(state)
+        (*south, south_store), (*north, north_store) = self.sides(state)
         labels = [f"{pit + 1:^4}" for pit in range(self.pits)]
         bars = ["────"] * self.pits
 
@@ -188,3 +211,43 @@ class Kalah:
                 f"       {' '.join(labels)}       player 0",
             ]
         )
+
+    def picture(self, state: State) -> Picture:
+        south, north = self.sides(state)
+        is_won = not (state[0] and state[1]) and south[-1] != north[-1]
+        store = self.pits if south[-1] > north[-1] else 2 * self.pits + 1
+        return Picture(_places(self.pits), list(map(str, south + north)), [store] * is_won)
+
+
+@functools.cache
+def _places(pits: int) -> tuple[Place, ...]:
+    """In the order of `sides`."""
+    south = [Place(pit, 1.1, "pit", name=str(pit + 1), seat=0) for pit in range(pits)]
+    north = [place._replace(x=pits - 1 - place.x, y=0, seat=1) for place in south]
+    stores = [Place(x, 0.55, "pit", 1, 2.1, "store", seat) for seat, x in enumerate((pits, -1))]
+    labels = [p._replace(y=-0.75 if p.seat else 1.85, shape="label") for p in south + north]
+    return *south, stores[0], *north, stores[1], *labels
+
+
+def _read_board(start: Any) -> list[list[int]]:
+    """Each player's pits and store, from text or from one or two lists."""
+    texts = re.split("[+|]", start.strip("() ")) if isinstance(start, str) else None
+    try:
+        if texts:
+            sides = [[int(n) for n in re.split(r"[\s/,;]+", side.strip(" /,;"))] for side in texts]
+        else:
+            sides = [list(map(operator.index, side)) for side in np.atleast_2d(start)]
+    except (TypeError, ValueError):
+        sides = []
+    if len(sides) == 1:
+        sides = [sides[0][: len(sides[0]) // 2], sides[0][len(sides[0]) // 2 :]]
+    if len(sides) != 2 or not 2 <= len(sides[0]) == len(sides[1]) <= 9 or min(map(min, sides)) < 0:
+        raise InputError(
+            "board must give each player's 1 to 8 pits and then their store, as in "
+            f"4/4/4/4/4/4/0+4/4/4/4/4/4/0, not {start!r}"
+        )
+    if sum(map(sum, sides)) > _MOST_SEEDS:
+        raise InputError(f"a board holds at most {_MOST_SEEDS} seeds, not {sum(map(sum, sides))}")
+    if not all(any(side[:-1]) for side in sides):
+        raise InputError("one side of this board is empty, so the game is already over")
+    return sides

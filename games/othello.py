@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.bits import popcount, select, shift_left, shift_right, word
+from mcts.game.pictures import Picture, marks
 from mcts.native.maths import logistic
 
 # The mover's discs, the other player's, the mover's legal cells, and who moves.
@@ -110,8 +111,14 @@ class Othello:
     def move_name(self, state: State, cell: int) -> str:
         return "pass" if cell == PASS else f"{'abcdefgh'[cell % 8]}{cell // 8 + 1}"
 
+    def _rows(self, state: State) -> list[str]:
+        cells = marks(*(state[1::-1] if state[3] else state[:2]), 64)
+        return [cells[start : start + 8] for start in range(0, 64, 8)]
+
     def render(self, state: State) -> str:
         black, white = state[1::-1] if state[3] else state[:2]
-        marks = ["·XO"[(black >> cell & 1) + 2 * (white >> cell & 1)] for cell in range(64)]
-        rows = [f"{row + 1} {' '.join(marks[8 * row : 8 * row + 8])}" for row in range(8)]
+        rows = [f"{number} {' '.join(row)}" for number, row in enumerate(self._rows(state), 1)]
         return "\n".join(["  a b c d e f g h", *rows, f"X {popcount(black)}, O {popcount(white)}"])
+
+    def picture(self, state: State) -> Picture:
+        return Picture.of_grid(self._rows(state), (), "abcdefgh", "12345678")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.errors import require_int
+from mcts.game.pictures import Picture, Place
 from mcts.native.maths import larger
 
 # The banked scores (15 bits for each player), this turn's points, whose turn it is, and the phase.
@@ -103,3 +104,12 @@ class Pig:
     def render(self, state: State) -> str:
         scores = ", ".join(f"player {p}: {self.points(state, p)}" for p in range(self.players))
         return f"{scores} (to {self.target})\nplayer {state[2]} has {state[1]} this turn"
+
+    def picture(self, state: State) -> Picture:
+        seats = range(self.players)
+        at_stake = [f"+{state[1]}" if state[1] and seat == state[2] else "" for seat in seats]
+        return Picture(
+            [Place(0, 1.2 * seat, "bar", 8, seat=seat) for seat in seats],
+            [f"{self.points(state, seat)}{at_stake[seat]}/{self.target}" for seat in seats],
+            [state[2]] * (state[3] == _OVER),
+        )

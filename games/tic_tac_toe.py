@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import mcts
 from mcts.bits import select
+from mcts.game.pictures import Picture, marks
 
 # The mover's marks, the other player's, and who moves. Cell and bit numbers:
 #
@@ -43,7 +44,14 @@ class TicTacToe:
     def reward(self, state: State, player: int) -> float:
         return select(_HAS_LINE[state[1]], float(player != state[2]), 0.5)
 
+    def _marks(self, state: State) -> str:
+        return marks(*(state[1::-1] if state[2] else state[:2]), 9)
+
     def render(self, state: State) -> str:
-        crosses, noughts = state[1::-1] if state[2] else state[:2]
-        cells = ["X" if crosses >> i & 1 else "O" if noughts >> i & 1 else str(i) for i in range(9)]
+        cells = [mark if mark in "XO" else str(i) for i, mark in enumerate(self._marks(state))]
         return "\n───┼───┼───\n".join(" " + " │ ".join(cells[i : i + 3]) for i in (0, 3, 6))
+
+    def picture(self, state: State) -> Picture:
+        cells, lines = self._marks(state), [line for line in _LINES if state[1] & line == line]
+        winning = {divmod(cell, 3) for line in lines for cell in mcts.bit_moves(line)}
+        return Picture.of_grid([cells[:3], cells[3:6], cells[6:]], sorted(winning))

@@ -1,6 +1,7 @@
 from . import bits as bits
 from .agents.alphabeta import AlphaBeta as AlphaBeta
 from .agents.base import Agent as Agent
+from .agents.engine import Engine as Engine
 from .agents.expert import Expert as Expert
 from .agents.flat import Flat as Flat
 from .agents.flat import FlatUCB as FlatUCB
@@ -24,12 +25,17 @@ from .game import CHANCE as CHANCE
 from .game import Game as Game
 from .game import checked as checked
 from .game.notation import position_after as position_after
+from .game.pictures import Picture as Picture
+from .game.pictures import Place as Place
 from .lab.analysing import analyse as analyse
 from .lab.checking import check as check
 from .lab.comparing import Comparison as Comparison
 from .lab.comparing import compare as compare
+from .lab.ladders import Ladder as Ladder
+from .lab.ladders import ladder as ladder
 from .lab.listing import list_names as list_names
 from .lab.profiling import profile as profile
+from .lab.serving import engine as engine
 from .lab.terminal_play import play as play
 from .lab.tuning import tune as tune
 from .native.marks import compiled as compiled
@@ -90,6 +96,7 @@ from .search.result import MoveResult as MoveResult
 from .search.result import SearchResult as SearchResult
 from .search.tree import Children as Children
 from .search.tree import Node as Node
+from .search.turns import Clock as Clock
 from .specs.loading import load_game as load_game
 from .specs.loading import spec_of as spec_of
 from .stats.sprt import SPRT as SPRT

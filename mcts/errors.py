@@ -16,6 +16,17 @@ class RulesError(InputError):
     """A game's rules broke a law in the middle of a search."""
 
 
+class Forfeit(InputError):
+    """An agent's own fault. In a match it costs the game, and the run goes on."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
+
+    def __str__(self) -> str:
+        return f"the agent failed ({self.reason}): {self.detail}"
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, offering the nearest one."""
     known = sorted(known)

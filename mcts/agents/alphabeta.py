@@ -13,6 +13,7 @@ from mcts.exact.depth_first import NOT_A_DUEL
 from mcts.exact.engine import DUEL, Engine, Interrupted
 from mcts.game import Game, State, max_plies, player_count, require_choice
 from mcts.search.result import MoveResult, SearchResult
+from mcts.search.turns import Turn
 from mcts.support.seeds import resolve_seed
 
 DEFAULT_NODES = 10_000
@@ -58,13 +59,21 @@ class AlphaBeta(Agent):
         return Player(self, game)
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+        return self._search(game, state, resolve_seed(seed), self.seconds)
+
+    def search_turn(self, game: Game, turn: Turn) -> SearchResult:
+        if self.has_users_code:
+            return super().search_turn(game, turn)
+        return self._search(game, turn.state, turn.seed, turn.seconds(self.seconds))
+
+    def _search(self, game: Game, state: State, seed: int, seconds: float | None) -> SearchResult:
         game = ready_game(game)
-        legal, seed = list(require_choice(game, state)), resolve_seed(seed)
+        legal = list(require_choice(game, state))
         engine, started = self._engine(game), time.perf_counter()
         engine.forget()
-        engine.deadline = started + (self.seconds or math.inf)
+        engine.deadline = started + (seconds or math.inf)
         engine.node_limit = self.iterations or (
-            math.inf if self.seconds or self.depth else DEFAULT_NODES
+            math.inf if seconds or self.depth else DEFAULT_NODES
         )
         order = random.Random(seed).sample(range(len(legal)), len(legal))
         after = [game.play(state, move) for move in legal]

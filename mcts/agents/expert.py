@@ -1,9 +1,9 @@
 """The strongest set-ups that our tournaments found. docs/strength.md has the measurements."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from mcts.agents.base import Agent, Player
+from mcts.agents.base import UNTIL_TOLD, Agent, Player
 from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.game import Game, State
@@ -57,6 +57,9 @@ class Expert(Agent):
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         game = load_game(game) if isinstance(game, str) else game
         return self.for_game(game).search(game, state, seed)
+
+    def on_clock(self) -> "Expert":
+        return self if self.seconds else replace(self, seconds=UNTIL_TOLD)
 
     def check(self, game: Game) -> None:
         self.for_game(game).check(game)

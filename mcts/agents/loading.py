@@ -10,7 +10,16 @@ from mcts.agents.simple import UserAgent
 from mcts.agents.tree_search import MCTS
 from mcts.errors import InputError, require_positive
 from mcts.search.parts import is_root_policy
-from mcts.specs.loading import arguments_for, build, find, load, parameters, rebuilt, spec_of
+from mcts.specs.loading import (
+    arguments_for,
+    build,
+    described,
+    find,
+    load,
+    parameters,
+    rebuilt,
+    spec_of,
+)
 from mcts.specs.registry import AGENT, POLICY
 from mcts.specs.signatures import require_signatures
 from mcts.specs.syntax import parse, with_settings
@@ -53,6 +62,12 @@ def setting_names(agent: str) -> set[str]:
     """The keys that this agent's spec may have."""
     cls = find(parse(agent).name, AGENT, POLICY)
     return {*parameters(cls), *(() if hasattr(cls, "search") else parameters(MCTS))}
+
+
+def takes(agent: Agent, key: str) -> bool:
+    """Whether an agent has this setting, which may be one of a part's."""
+    is_option = agent.is_program and key.startswith("option.")
+    return is_option or key in described(agent, with_defaults=True).settings
 
 
 def adjusted(agent: Any, changes: Mapping[str, Any]) -> Agent:

@@ -12,7 +12,7 @@ from mcts.agents.loading import load_agent
 from mcts.errors import InputError, import_extra, require_int, require_number, require_positive
 from mcts.game import Game, Move, State, require_choice
 from mcts.search.result import MoveResult, SearchResult
-from mcts.search.turns import Decision, Turn
+from mcts.search.turns import Turn
 from mcts.specs.loading import load_game
 from mcts.specs.registry import GAME, lookup, name_of
 from mcts.support.origins import is_built_in
@@ -20,6 +20,7 @@ from mcts.support.seeds import derive_seed, resolve_seed
 
 _MOST_ITERATIONS = 2**31 - 1
 _NO_CLOCK = -1.0
+_SHARE_OF_A_CLOCK = 0.9
 _TRUSTED_PROBE = 0.01  # the share of the time that a search must take for its rate to be believed
 
 
@@ -34,7 +35,7 @@ def counterpart(game: Any) -> Counterpart:
     if hasattr(game, "spiel"):
         return Counterpart(game.spiel, lambda player, move: move)
     pyspiel, name = import_extra("pyspiel", "openspiel"), name_of(type(game)) * is_built_in(game)
-    if name == "kalah" and (game.pits, game.seeds, game.empty_capture) == (6, 4, False):
+    if name == "kalah" and game == type(game)():
         return Counterpart(pyspiel.load_game("mancala"), lambda player, pit: 7 * player + pit + 1)
     settings: dict[str, int] | None = (
         {} if name in ("connect-four", "tic-tac-toe", "othello") else None
@@ -121,9 +122,6 @@ class _OpenSpielPlayer(Player):
         super().__init__(agent, game)
         self._pyspiel, self._twin = import_extra("pyspiel", "openspiel"), counterpart(game)
 
-    def choose(self, turns: Sequence[Turn]) -> list[Decision]:
-        return [Decision(result.move, result.iterations) for result in map(self.result, turns)]
-
     def _their_state(self, turn: Turn) -> Any:
         if hasattr(self.game, "spiel"):
             return turn.state
@@ -132,7 +130,7 @@ class _OpenSpielPlayer(Player):
             state.apply_action(self._twin.action(state.current_player(), move))
         return state
 
-    def _root(self, state: Any, seed: int) -> Any:
+    def _root(self, state: Any, seed: int, seconds: float | None) -> Any:
         agent, spiel = self.agent, self._twin.spiel
 
         def search(iterations: int, seconds: float) -> Any:
@@ -148,17 +146,21 @@ class _OpenSpielPlayer(Player):
                 max_wall_clock_time=seconds,
             ).mcts_search(state)
 
-        if agent.seconds is None:
+        if seconds is None:
             return search(agent.iterations or 1000, _NO_CLOCK)
         if agent.iterations is None:
-            return search(_MOST_ITERATIONS, agent.seconds)
-        return _search_within(search, agent.iterations, agent.seconds)
+            return search(_MOST_ITERATIONS, seconds)
+        return _search_within(search, agent.iterations, seconds)
 
     def result(self, turn: Turn) -> SearchResult:
         (spiel, action), state = self._twin, self._their_state(turn)
         low, span = spiel.min_utility(), spiel.max_utility() - spiel.min_utility()
         started = time.perf_counter()
-        root, player = self._root(state, derive_seed(turn.seed) % 2**31), state.current_player()
+        # OpenSpiel frees its tree after its time is up.
+        clock = turn.clock and turn.clock._replace(seconds=_SHARE_OF_A_CLOCK * turn.clock.seconds)
+        seconds = turn._replace(clock=clock).seconds(self.agent.seconds)
+        root = self._root(state, derive_seed(turn.seed) % 2**31, seconds)
+        player = state.current_player()
         children = {child.action: child for child in root.children}
         chosen = root.best_child().action if children else state.legal_actions()[0]
         result = SearchResult(None, None, root.explore_count, [], game=self.game, state=turn.state)

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.agents.base import Agent
+from mcts.agents.telling import ask, follows_games
 from mcts.checking.ready import ready_game
 from mcts.game import Game, State, require_choice
 from mcts.search.result import SearchResult
+from mcts.search.turns import Turn
 from mcts.support.origins import as_written
 from mcts.support.seeds import derive_seed, resolve_seed
 
@@ -39,12 +41,17 @@ class UserAgent(Agent):
             self._started.append(game)
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        seed = resolve_seed(seed)
+        return self._ask_user(game, Turn(0, state, resolve_seed(seed)))
+
+    def _ask_user(self, game: Game, turn: Turn) -> SearchResult:
         self.start_up(game)
-        answer = self.agent.search(as_written(game), state, seed=seed)
+        answer = ask(self.agent, game, turn)
         result = answer if isinstance(answer, SearchResult) else SearchResult(answer)
-        result.seed, result.game, result.state = seed, game, state
+        result.seed, result.game, result.state = turn.seed, game, turn.state
         return result
+
+    def follower(self) -> Any:
+        return self.agent if follows_games(self.agent) else None
 
     def time_budget(self) -> float | None:
         return getattr(self.agent, "seconds", None)

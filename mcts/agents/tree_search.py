@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
-from mcts.agents.base import Agent, Player
+from mcts.agents.base import UNTIL_TOLD, Agent, Player
 from mcts.agents.combinations import check_combination, check_on_game
 from mcts.agents.recycling import Recycler
 from mcts.checking.ready import ready_game
@@ -116,6 +116,9 @@ class MCTS(Agent):
     def time_budget(self) -> float | None:
         return self.seconds and self.seconds * (1 + getattr(self.final, "extra", 0))
 
+    def on_clock(self) -> "MCTS":
+        return self if self.seconds else replace(self, seconds=UNTIL_TOLD)
+
     def playouts_per_thread(self) -> int:
         return self.playouts or (_WIDTH if self.parallel == "leaf" else 1)
 
@@ -220,7 +223,7 @@ class MCTS(Agent):
         started = time.perf_counter()
         searcher.new_game(0)
         searcher.start([Turn(0, state, seed)])
-        searcher.spend_budget(started)
+        searcher.think(started)
         result = searcher.result(state, moves)
         result.seconds, result.seed = time.perf_counter() - started, seed
         if result.tree_bytes < _KEPT_BYTES:
@@ -243,6 +246,10 @@ class TreePlayer(Player):
 
     def new_game(self, slot: int) -> None:
         self.searcher.new_game(slot)
+
+    def result(self, turn: Turn) -> SearchResult:
+        self.searcher.choose([turn])
+        return self.searcher.result(turn.state, self.game.legal_moves(turn.state))
 
     def choose(self, turns: Sequence[Turn]) -> list[Decision]:
         return self.searcher.choose(turns)

@@ -7,16 +7,17 @@ from types import FunctionType
 from typing import Any
 
 from mcts.arena.records import CAPPED, FINISHED, Record
+from mcts.arena.schedule import table_size
 from mcts.errors import InputError
 from mcts.game import MAX_PLAYERS
 from mcts.stats.sprt import SPRT
 
-FORMAT = 2
+FORMAT = 3
 
 # A shape is a type, a list of one shape, a dict of shapes by key, or a function that tests a value.
 _NAMED = {"name": str, "spec": str}
 _GAME = _NAMED | {"players": lambda n: n in range(1, MAX_PLAYERS + 1), "opening_plies": int}
-_IDENTITY = {"code": dict, "data": str, "filled": dict}
+IDENTITY = {"code": dict, "data": str, "filled": dict}
 _RECORD_KEYS = ("seats", "end", "detail", "forfeit", "opening_plies", "moves")
 _RECORD_TYPES = (list, str, str | None, int | None, int, list)
 
@@ -33,9 +34,23 @@ def _is_test(numbers: Any) -> bool:
         return False
 
 
+def _optional(shape: Any) -> Any:
+    return lambda value: value is None or not _flaw(value, shape)
+
+
+_SECONDS = int | float | None
+_FORMAT_3 = {
+    "time_control": _optional(
+        {"move_time": _SECONDS, "base": _SECONDS, "increment": float | int, "margin": float | int}
+    ),
+    "games": [{"openings": _optional({"count": int, "digest": str})}],
+    "agents": [{"joined": lambda n: type(n) is int and n >= 0, "move_time": _SECONDS}],
+}
+
+
 def flaw_in_settings(settings: dict[str, Any]) -> str | None:
     is_first = settings["format"] == 1
-    identity = {"code": str | None} if is_first else _IDENTITY
+    identity = {"code": str | None} if is_first else IDENTITY
     shape = {
         "kind": lambda kind: kind in ("match", "tournament"),
         "seed": int,
@@ -45,8 +60,14 @@ def flaw_in_settings(settings: dict[str, Any]) -> str | None:
         "agents": [_NAMED | identity],
         "versions": [{"python": str}],
     } | ({} if is_first else {"files": dict})
-    if flaw := _flaw(settings, shape):
+    if flaw := _flaw(settings, shape) or (settings["format"] > 2 and _flaw(settings, _FORMAT_3)):
         return flaw
+    joined = [agent.get("joined", 0) for agent in settings["agents"]]
+    players = max(game["players"] for game in settings["games"] or [{"players": 2}])
+    if joined.count(0) < table_size(players, len(joined)) or (
+        settings["gauntlet"] and any(joined[:1])
+    ):
+        return "too few agents were there from the start"
     games, agents = ([each["name"] for each in settings[key]] for key in ("games", "agents"))
     is_duel = settings["kind"] == "match" or settings["sprt"]
     if not games or len(set(agents)) < max(2, len(agents)) or len(set(games)) < len(games):
@@ -77,8 +98,8 @@ def is_record(record: Record, number: int, players: Mapping[str, int]) -> bool:
         return False
 
 
-def are_boards(boards: Any) -> bool:
-    return isinstance(boards, dict) and not _flaw(list(boards.values()), [[str]])
+def fits(value: Any, shape: Any) -> bool:
+    return not _flaw(value, shape)
 
 
 def _flaw(value: Any, shape: Any, place: str = "it") -> str | None:
@@ -90,7 +111,7 @@ def _flaw(value: Any, shape: Any, place: str = "it") -> str | None:
     if isinstance(shape, list) and isinstance(value, list):
         return next(filter(None, (_flaw(item, shape[0], place) for item in value)), None)
     if isinstance(shape, FunctionType):
-        fits = shape(value)
+        is_right = shape(value)
     else:
-        fits = not isinstance(shape, dict | list) and isinstance(value, shape)
-    return None if fits else f"{place} cannot be {value!r:.40}"
+        is_right = not isinstance(shape, dict | list) and isinstance(value, shape)
+    return None if is_right else f"{place} cannot be {value!r:.40}"

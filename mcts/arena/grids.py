@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -13,6 +14,8 @@ from mcts.errors import InputError
 from mcts.specs.syntax import parse, with_settings
 
 MOST_AGENTS = 1000
+_NEVER_LISTS = ("name", "prior", "command", "log", "fen")
+_NUMBERS = re.compile(r"[-+.\d]+(/[-+.\d]+)+")
 
 Entry = TypeVar("Entry")
 
@@ -47,10 +50,13 @@ def expand(agent: Any) -> list[Any]:
     lists = {
         key: text.split("/")
         for key, text in parse(agent).settings.items()
-        if "/" in text and "::" not in text and not key.endswith(("name", "prior"))
+        if "/" in text and "::" not in text and not key.endswith(_NEVER_LISTS)
+        if not key.startswith("option.") or _NUMBERS.fullmatch(text)
     }
     if not lists:
         return [agent]
+    if any(key.startswith("option.") for key in lists):  # an engine would take it as one value
+        return grid(agent, **lists)
     try:
         return [load_agent(agent)]
     except InputError:

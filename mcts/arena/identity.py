@@ -27,6 +27,8 @@ _PROBE_GAMES, _PROBE_PLIES = 8, 200
 _AGENTS_METHODS = (
     "search",
     "start_up",
+    "start_game",
+    "end_game",
     "__call__",
     *(set(PART_METHODS) - {"prepare", "new_memory", "between_moves"}),
 )

@@ -1,35 +1,56 @@
 """One game in progress, with its record."""
 
+import numbers
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from mcts.arena.openings import opening
+from mcts.arena.clocks import Clocks
+from mcts.arena.openings import Openings
 from mcts.arena.records import CAPPED, FINISHED, Record, forfeited, unfinished_rewards
 from mcts.arena.schedule import Fixture
-from mcts.game import CHANCE, Game, Move, max_plies, move_name, random_move, scaled_rewards
+from mcts.game import (
+    CHANCE,
+    Game,
+    Move,
+    max_plies,
+    move_name,
+    random_move,
+    scaled_rewards,
+    unchecked_play,
+)
 from mcts.game.moves import rank_of
 from mcts.search.turns import Decision, Turn
 from mcts.support.seeds import derive_seed
 
 
 class LiveGame:
-    """It always stands at a real choice, or at its end."""
+    """It always stands at a real choice, or at its end.
+
+    `labels` name the stream of the agents' seeds. By default that is the game's number.
+    """
 
     def __init__(
-        self, game: Game, fixture: Fixture, seed: int, plies: int, name: str, seats: Sequence[str]
+        self,
+        game: Game,
+        fixture: Fixture,
+        seed: int,
+        openings: Openings,
+        name: str,
+        seats: Sequence[str],
+        labels: Sequence[int | str] = (),
+        clocks: Clocks | None = None,
     ) -> None:
-        self.fixture, self.game = fixture, game
-        # The arena checks moves itself.
-        play = getattr(type(game), "play", None)
-        self._play: Callable[..., Any] = getattr(play, "native_form", None) or _ordinary_play
+        self.fixture, self.game, self.clocks = fixture, game, clocks
+        self._play = unchecked_play(game)
         self._max_plies = max_plies(game)
-        self._seed = derive_seed(seed, "game", fixture.number) >> 1
+        self._seed = derive_seed(seed, "game", *labels or [fixture.number]) >> 1
         self._dice_seed = derive_seed(seed, "chance", fixture.opening)
         self._dice: random.Random | None = None
         self.state = game.initial_state()
         self.history: list[Move] = []
         self.slots = [0] * len(seats)  # of each seat, in its agent's `Player`
+        self.greeted: list[int] = []  # the seats that were told of the start
         self.record: Record = {
             "number": fixture.number,
             "game": name,
@@ -44,14 +65,16 @@ class LiveGame:
             "seconds": [0.0] * len(seats),
             "opening_plies": 0,
             "moves": [],
+            "values": [],
         }
-        for move in opening(game, plies, seed, fixture.opening):
+        for move in openings.moves(game, seed, fixture.opening):
             self._make(move)
         self.record["opening_plies"] = len(self.history)
         self._go_to_next_choice()
 
-    def _make(self, move: Move) -> None:
+    def _make(self, move: Move, value: float | None = None) -> None:
         self.record["moves"].append(move_name(self.game, self.state, move))
+        self.record["values"].append(value)
         self.history.append(move)
         self.state = self._play(self.game, self.state, move)
 
@@ -79,7 +102,10 @@ class LiveGame:
         return len(self.game.legal_moves(self.state)) == len(self.legal)
 
     def turn(self) -> Turn:
-        return Turn(self.slots[self.seat], self.state, self._seed + len(self.history), self.history)
+        ply = len(self.history)
+        clock = self.clocks.clock(self.seat, ply) if self.clocks else None
+        names = self.record["moves"]
+        return Turn(self.slots[self.seat], self.state, self._seed + ply, self.history, clock, names)
 
     def accept(self, decision: Decision, seconds: float) -> None:
         if (rank := rank_of(decision.move, self.legal)) is None:
@@ -88,12 +114,14 @@ class LiveGame:
         self.record["searches"][self.seat] += 1
         self.record["iterations"][self.seat] += int(decision.iterations)
         self.record["seconds"][self.seat] += seconds
-        self._make(self.legal[rank])
+        self._make(self.legal[rank], _tidied(decision.value))
         self._go_to_next_choice()
 
     def forfeit(self, reason: str, detail: str) -> None:
         self.record = forfeited(self.record, self.seat, reason, detail)
 
 
-def _ordinary_play(game: Game, state: Any, move: Move) -> Any:
-    return game.play(state, move)
+def _tidied(value: Any) -> float | None:
+    """A user's agent may give anything as its value."""
+    is_value = isinstance(value, float | numbers.Real) and 0 <= float(value) <= 1
+    return int(1000 * value + 0.5) / 1000 if is_value else None

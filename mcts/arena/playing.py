@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.agents.base import Agent, Player
+from mcts.agents.time_control import Advice, TimeControl
+from mcts.arena.clocks import Clocks
 from mcts.arena.live_game import LiveGame
+from mcts.arena.openings import Openings
 from mcts.arena.records import Record
 from mcts.arena.schedule import Fixture, Schedule
 from mcts.arena.umpire import Umpire
@@ -26,16 +29,23 @@ class GamesJob:
     agents: Sequence[Agent]
     names: Sequence[str]
     schedule: Schedule
-    plies: Sequence[int]
+    openings: Sequence[Openings]
+    controls: Sequence[TimeControl | None]  # for each agent
     seed: int
+    seeds_by_name: bool  # so that an agent's entry changes no game of the others
     timeout: float
     reports_files: bool  # as a dict, after each batch
     _players: dict[tuple[int, int], Player] = field(default_factory=dict)
+    _advice: dict[int, Advice] = field(default_factory=dict)
     _started: set[Player] = field(default_factory=set)
 
     def __post_init__(self) -> None:
+        self.agents = [a.on_clock() if c else a for a, c in zip(self.agents, self.controls)]
         # A game on a clock runs alone.
-        self.in_step = [min(agent.lanes(game) for agent in self.agents) for game in self.games]
+        self.in_step = [
+            1 if any(self.controls) else min(agent.lanes(game) for agent in self.agents)
+            for game in self.games
+        ]
 
     def run(self, line: Any, indices: Sequence[int]) -> tuple[list[Record], float]:
         """The games that end. Those that the umpire reports as a `Charge` may be missing."""
@@ -51,6 +61,10 @@ class GamesJob:
         if self.reports_files:
             line.report(files_used.files_used())
         return records, time.perf_counter() - started
+
+    def close(self) -> None:
+        for player in self._players.values():
+            player.close()
 
     def try_rules(self, line: Any, record: Record) -> None:
         game = self.game_names.index(record["game"])
@@ -68,6 +82,8 @@ class GamesJob:
         while (ply := len(live.history)) < len(record["moves"]):
             live.accept(Decision(parse_move(live.game, live.state, record["moves"][ply]), 0), 0)
         player = self._players[fixture.game, fixture.lineup[live.seat]]
+        if player.follows_games:
+            player.start_game(live.slots[live.seat], live.seat)
         self._umpire(line, fixture.game).retrace(player, live)
 
     def _umpire(self, line: Any, game: int) -> Umpire:
@@ -79,20 +95,48 @@ class GamesJob:
         for game, agent in {(each.game, agent) for each in fixtures for agent in each.lineup}:
             if (game, agent) not in self._players:
                 slots = self.in_step[game] * self._seats_each(game)
-                self._players[game, agent] = self.agents[agent].player(self.games[game], slots)
+                self._players[game, agent] = self._player(self.agents[agent], game, slots)
+            if game not in self._advice and any(each and each.base for each in self.controls):
+                self._advice[game] = Advice(self.games[game])
+
+    def _player(self, agent: Agent, game: int, slots: int) -> Player:
+        player = agent.apart().player(self.games[game], slots)  # one object may be on both sides
+        player.timeout = self.timeout
+        return player
 
     def _seats_each(self, game: int) -> int:
         return -(-player_count(self.games[game]) // len(self.agents))
 
     def _start(self, fixture: Fixture, place: int) -> LiveGame:
         game, seats = fixture.game, [self.names[agent] for agent in fixture.lineup]
+        name, labels, clocks = self.game_names[game], [], None
+        if self.seeds_by_name:
+            table = sorted(
+                self.names[agent] for agent in self.schedule.tables[fixture.table].agents
+            )
+            labels = [name, str(fixture.opening), *seats, *table]
+        if any(self.controls):
+            clocks = Clocks([self.controls[a] for a in fixture.lineup], self._advice.get(game))
         live = LiveGame(
-            self.games[game], fixture, self.seed, self.plies[game], self.game_names[game], seats
+            self.games[game], fixture, self.seed, self.openings[game], name, seats, labels, clocks
         )
         for seat, agent in enumerate(fixture.lineup):
             live.slots[seat] = place * self._seats_each(game) + fixture.lineup[:seat].count(agent)
             self._players[game, agent].new_game(live.slots[seat])
         return live
+
+    def _greet(self, umpire: Umpire, live: LiveGame) -> None:
+        for seat, agent in enumerate(live.fixture.lineup):
+            player = self._players[live.fixture.game, agent]
+            if player.follows_games and not live.record["end"]:
+                umpire.greet(self.agents[agent], player, live, seat)
+
+    def _take_leave(self, umpire: Umpire, live: LiveGame) -> None:
+        for seat in live.greeted:
+            agent = live.fixture.lineup[seat]
+            umpire.take_leave(
+                self.agents[agent], self._players[live.fixture.game, agent], live, seat
+            )
 
     def _play_in_step(self, umpire: Umpire, waiting: list[Fixture]) -> list[Record]:
         records, free = [], list(range(self.in_step[waiting[0].game]))
@@ -102,11 +146,13 @@ class GamesJob:
                 place = free.pop()
                 umpire.expect_no_agent()
                 live[place] = self._start(waiting.pop(), place)
+                self._greet(umpire, live[place])
             turns: dict[int, list[LiveGame]] = {}
             for place, game in list(live.items()):
                 if not game.record["end"]:
                     turns.setdefault(game.fixture.lineup[game.seat], []).append(game)
                     continue
+                self._take_leave(umpire, game)
                 if game.record["rewards"]:
                     records.append(game.record)
                 del live[place]

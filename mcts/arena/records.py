@@ -21,3 +21,11 @@ def unfinished_rewards(seats: Sequence[str], forfeit: int | None) -> list[float]
 def forfeited(record: Record, seat: int, reason: str, detail: str) -> Record:
     rewards = unfinished_rewards(record["seats"], seat)
     return record | {"rewards": rewards, "end": reason, "forfeit": seat, "detail": detail[:500]}
+
+
+def values_of(record: Record) -> list[float | None]:
+    """Each move's value to the agent that chose it. Format 1 has none."""
+    values = record.get("values")
+    if not isinstance(values, list) or len(values) != len(record["moves"]):
+        return [None] * len(record["moves"])
+    return [each if isinstance(each, float) and 0 <= each <= 1 else None for each in values]

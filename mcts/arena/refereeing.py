@@ -73,19 +73,29 @@ class _Referee:
             return []
         if asking is None:
             raise _rules_failed(loss)
-        # The move is asked for again, to see whether the rules were running, and on what.
+        if asking.record["forfeit"] is not None:  # an earlier fault has been charged
+            return []
+        if asking.is_for_a_move:
+            self._clear_the_rules(loss, asking.record)
+        reason, detail = "crash", f"its worker {loss}"
+        if loss.hung:
+            late = (
+                "before its time ran out" if asking.silence != "hang" else "and no sign of progress"
+            )
+            reason, detail = asking.silence, f"it gave no answer {late}"
+        return [Charge(asking.numbers, forfeited(asking.record, asking.seat, reason, detail))]
+
+    def _clear_the_rules(self, loss: WorkerLost, record: Record) -> None:
+        """The move is asked for again, to see whether the rules were running, and on what."""
         if loss.remark or not loss.hung:
-            again = self._loss_in("retrace", asking.record)
+            again = self._loss_in("retrace", record)
             if again and again.hung == loss.hung:
                 if again.remark:
                     raise _rules_failed(loss if loss.hung else again)
             elif loss.hung:  # it did not happen again, but it was seen to be in the rules
                 raise _rules_failed(loss)
-        if (again := self._loss_in("try_rules", asking.record)) and not again.was_killed:
+        if (again := self._loss_in("try_rules", record)) and not again.was_killed:
             raise _rules_failed(again)
-        detail = "it gave no move and no sign of progress" if loss.hung else f"its worker {loss}"
-        lost = forfeited(asking.record, asking.seat, "hang" if loss.hung else "crash", detail)
-        return [Charge(asking.numbers, lost)]
 
     def _is_too_often(self, asking: Asking | None, first_number: int) -> bool:
         """A kill from outside will hardly strike one move again and again. Lack of memory does."""

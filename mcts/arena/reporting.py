@@ -1,30 +1,32 @@
 """Rebuilds results, reports and single games from a run folder."""
 
 import contextlib
-import itertools
-import json
+import random
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from mcts.arena.boards import Boards, states_of
 from mcts.arena.folder import RunFolder
+from mcts.arena.game_lists import StoredGames
 from mcts.arena.identity import behaviour_digest
-from mcts.arena.records import Record
+from mcts.arena.records import Record, values_of
 from mcts.arena.results import MatchResult, Meeting, Standing, TournamentResult
 from mcts.arena.scoreboard import Scoreboard
 from mcts.checking.ready import ready_game
-from mcts.display.showing import Shown
+from mcts.display.showing import Result
 from mcts.errors import InputError, require_int
-from mcts.game import Game, render, reward_range
-from mcts.game.notation import parse_move
+from mcts.game import Game, render, reward_range, unscaled
+from mcts.game.notation import MoveReader
+from mcts.game.stalls import DEFAULT_TIMEOUT
 from mcts.specs import registry
 from mcts.specs.loading import spec_of
 from mcts.specs.syntax import parse
 from mcts.support.files import write_csv, write_text
+from mcts.workers.pool import Pool
 
-_VIEWED_GAMES = 100
-_VIEWED_CHARACTERS = 3_000_000
+_VIEWED_GAMES, _VIEWED_PLIES = 2000, 3_000_000
 
 
 def report(out: str | Path) -> MatchResult | TournamentResult:
@@ -34,25 +36,25 @@ def report(out: str | Path) -> MatchResult | TournamentResult:
     board.take_all(folder.records())
     if not board.has_results:
         raise InputError(f"{out} holds no finished pair of games yet")
-    known = {entry["name"]: _registered_game(entry) for entry in board.settings["games"]}
-    if all(game is not None for game in known.values()):
-        save_boards(folder, known)
-    return write_report(folder, board)
+    found = {entry["name"]: _registered_game(entry) for entry in board.settings["games"]}
+    known = {name: game for name, game in found.items() if game is not None}
+    result = write_report(folder, board, known, Pool(None, None), DEFAULT_TIMEOUT)
+    result.records = StoredGames(folder, board)
+    return result
 
 
-def write_report(folder: RunFolder, board: Scoreboard) -> MatchResult | TournamentResult:
+def write_report(
+    folder: RunFolder,
+    board: Scoreboard,
+    games: Mapping[str, Game],
+    pool: Pool | None,
+    timeout: float,
+) -> MatchResult | TournamentResult:
+    """The boards of `games` are drawn afresh. With no `pool`, that is done in a hurry."""
     from mcts.display.page import report_page
 
-    result, boards = board.result(), folder.boards()
+    result = board.result()
     table = result if isinstance(result, TournamentResult) else board.standings()
-    viewed = itertools.islice(RunFolder(folder.path).records(), len(boards) or _VIEWED_GAMES)
-    spans = {entry["name"]: entry.get("reward_range") for entry in board.settings["games"]}
-    games = [
-        Replay(record, boards.get(str(record["number"]), []), spans[record["game"]]).to_json()
-        for record in viewed
-    ]
-    match = None if table is result else result
-    write_text(folder.path / "report.html", report_page(board.settings, table, match, games))
     for name, kind in (("standings", Standing), ("crosstable", Meeting)):
         rows = [
             [
@@ -64,28 +66,28 @@ def write_report(folder: RunFolder, board: Scoreboard) -> MatchResult | Tourname
         ]
         header = ["game", *(each.name for each in fields(kind))]
         write_csv(folder.path / f"{name}.csv", header, rows)
+    sample, boards = _sample(folder, board), Boards(folder.path)
+    boards.redraw(sample, games, pool, timeout)
+    spans = {entry["name"]: entry.get("reward_range") for entry in board.settings["games"]}
+    viewed = [
+        each
+        | {"rewards": unscaled(each["rewards"], spans[each["game"]]), "values": values_of(each)}
+        | {"drawing": boards.of(each)}
+        for each in sample
+    ]
+    match = None if table is result else result
+    page = report_page(board.settings, table, match, viewed, board.tally.seen)
+    write_text(folder.path / "report.html", page)
     return result
 
 
-def save_boards(folder: RunFolder, games: Mapping[str, Any]) -> None:
-    """Draw the first games now, so that a report never has to run the user's code."""
-    boards, size = {}, 0
-    for record in itertools.islice(RunFolder(folder.path).records(), _VIEWED_GAMES):
-        boards[record["number"]] = _boards(games[record["game"]], record)
-        size += sum(map(len, boards[record["number"]]))
-        if size > _VIEWED_CHARACTERS:
-            break
-    write_text(folder.path / "boards.json", json.dumps(boards))
-
-
-def _boards(game: Game, record: Record) -> list[str]:
-    states = [game.initial_state()]
-    for name in record["moves"]:
-        try:
-            states.append(game.play(states[-1], parse_move(game, states[-1], name)))
-        except InputError as error:
-            raise InputError(f"game {record['number']} does not fit the rules: {error}") from None
-    return [render(game, state) for state in states]
+def _sample(folder: RunFolder, board: Scoreboard) -> list[Record]:
+    """Games picked at random. Any first few of them are a fair sample too."""
+    count, rng = board.tally.seen, random.Random(board.settings["seed"])
+    most = max(1, min(_VIEWED_GAMES, count, _VIEWED_PLIES * count // max(board.tally.plies, 1)))
+    numbers = rng.sample(range(1, count + 1), most)
+    found = {record["number"]: record for record in folder.records(set(numbers))}
+    return [found[number] for number in numbers]
 
 
 def _registered_game(entry: dict[str, Any]) -> Game | None:
@@ -104,36 +106,44 @@ def _registered_game(entry: dict[str, Any]) -> Game | None:
 
 
 @dataclass
-class Replay(Shown):
+class Replay(Result):
     """One recorded game. `boards` has the position before each move and at the end, if known."""
 
     record: Record
     boards: list[str]
     reward_range: Any = None
+    movers: list[int] | None = None
 
     @property
     def own_rewards(self) -> list[float]:
         """Each seat's reward in the game's own units, or in [0, 1] where they are not known."""
-        low, high = self.reward_range or (0, 1)
-        return [float(f"{low + each * (high - low):.12g}") for each in self.record["rewards"]]
+        return unscaled(self.record["rewards"], self.reward_range)
 
     def to_json(self) -> dict[str, Any]:
         return self.record | {"boards": self.boards, "own_rewards": self.own_rewards}
+
+    def rows(self) -> list[dict[str, Any]]:
+        moves, seats = self.record["moves"], dict(enumerate(self.record["seats"]))
+        movers: list[Any] = self.movers or [None] * len(moves)
+        plies = zip(movers, moves, values_of(self.record))
+        return [
+            {"ply": ply, "seat": seat, "agent": seats.get(seat), "move": move, "value": value}
+            for ply, (seat, move, value) in enumerate(plies, 1)
+        ]
 
 
 def replay(out: str | Path, number: int, game: Any = None) -> Replay:
     """Game `number`, from 1. Give `game` to draw the boards of rules that are not installed."""
     require_int("the game's number", number, 1)
-    folder, record = RunFolder(out), None
+    folder = RunFolder(out)
     entries = {entry["name"]: entry for entry in folder.settings()["games"]}
-    for record in itertools.islice(folder.records(), number):  # noqa: B007
-        pass
-    if record is None or record["number"] != number:
-        raise InputError(f"{out} holds {record['number'] if record else 0} games, not {number}")
+    if (record := next(folder.records({number}), None)) is None:
+        raise InputError(f"{out} holds {folder.count()} games, not {number}")
     entry = entries[record["game"]]
     rules = _registered_game(entry) if game is None else ready_game(game)
-    if rules is not None:
-        return Replay(record, _boards(rules, record), reward_range(rules))
-    stored = folder.boards().get(str(number), [])
-    fits = len(stored) == len(record["moves"]) + 1
-    return Replay(record, stored if fits else [], entry.get("reward_range"))
+    if rules is None:
+        texts, movers = Boards(folder.path).texts_and_movers(record)
+        return Replay(record, texts, entry.get("reward_range"), movers)
+    states = list(states_of(rules, record, MoveReader(rules)))
+    movers = [rules.player(state) for state in states[:-1]]
+    return Replay(record, [render(rules, state) for state in states], reward_range(rules), movers)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mcts.display.showing import Shown, strict
+from mcts.display.showing import Result, strict
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Meeting:
 
 
 @dataclass(kw_only=True)
-class RunResult(Shown):
+class RunResult(Result):
     """What matches and tournaments both report. Intervals are 95%."""
 
     game: str
@@ -53,6 +53,9 @@ class RunResult(Shown):
     seconds: float = 0.0
     interrupted: bool = False
 
+    def __post_init__(self) -> None:
+        self.records: Any = ()  # the games, which are no part of the figures or of their JSON
+
     def to_json(self) -> dict[str, Any]:
         return strict(asdict(self))
 
@@ -65,6 +68,13 @@ class TournamentResult(RunResult):
     standings: list[Standing]
     crosstable: list[Meeting]
     by_game: list["TournamentResult"] = field(default_factory=list)
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"game": part.game} | vars(row) | {"forfeits": sum(row.forfeits.values())}
+            for part in (*self.by_game, self)
+            for row in part.standings
+        ]
 
 
 @dataclass(kw_only=True)
@@ -89,4 +99,8 @@ class MatchResult(RunResult):
     opponent_mean_reward_low: float
     opponent_mean_reward_high: float
     forfeits: dict[str, dict[str, int]]
+    seconds_per_move: list[float]  # of each agent
     sprt: dict[str, Any] | None = None
+
+    def rows(self) -> list[dict[str, Any]]:
+        return self.records.rows()

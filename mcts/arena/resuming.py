@@ -1,19 +1,39 @@
 """Opens a run folder for more games, if they would belong with those that it holds."""
 
+import functools
 import importlib.metadata
 import platform
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from mcts.arena import format1
 from mcts.arena.folder import RunFolder
 from mcts.arena.identity import Identity, behaviour_digest, identities, python_series
+from mcts.arena.schedule import table_size
+from mcts.display.runs import described_control
 from mcts.errors import InputError
 from mcts.game import Game
 
 
 class _Changed(Exception):
     pass
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    tools = {name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")}
+    return tools | {"python": platform.python_version()}
+
+
+def stored_order(stored: dict[str, Any], wanted: dict[str, Any]) -> list[int]:
+    """Places in the wanted list of agents, with those that the run has in the order that it has."""
+    names = [agent["name"] for agent in wanted["agents"]]
+    ranks = {agent["name"]: rank for rank, agent in enumerate(stored["agents"])}
+    first = len(names) if wanted["kind"] == "match" else int(wanted["gauntlet"])
+    known = [place for place in range(first, len(names)) if names[place] in ranks]
+    moved = dict(zip(known, sorted(known, key=lambda place: ranks[names[place]])))
+    return [moved.get(place, place) for place in range(len(names))]
 
 
 def open_run(
@@ -25,18 +45,20 @@ def open_run(
         entry.update(identity.entry())
     for entry, game in zip(settings["games"], games):
         entry["behaviour"] = behaviour_digest(game)
-    tools = {name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")}
-    settings["versions"] = [tools | {"python": platform.python_version()}]
+    settings["versions"] = [versions()]
     settings["files"] = {}
     if folder.has_games():
         stored = folder.settings()
         try:
             _require_same_plan(stored, settings)
-            things = zip(stored["games"] + stored["agents"], entries, found, [*games, *agents])
+            olds = _admit(stored, settings, folder.count())
+            things = zip(stored["games"] + olds, entries, found, [*games, *agents])
             for old, new, identity, thing in things:
-                _carry_over(stored, old, new, identity, thing)
+                if old:
+                    _require_same_entry(old, new)
+                    _carry_over(stored, old, new, identity, thing)
         except _Changed as change:
-            raise _refusal(folder, str(change)) from None
+            raise refusal(folder.path, str(change)) from None
         settings["files"] = stored.get("files", {})
         newer = [each for each in settings["versions"] if each not in stored["versions"]]
         settings["versions"] = stored["versions"] + newer
@@ -48,30 +70,57 @@ def note_files(folder: RunFolder, settings: dict[str, Any], used: dict[str, str 
     known = settings["files"]
     for path, digest in used.items():
         if digest and known.get(path) not in (None, digest):
-            raise _refusal(folder, f"the file {path} changed since it began")
+            raise refusal(folder.path, f"the file {path} changed since it began")
     if news := {p: digest for p, digest in used.items() if known.get(p, "") not in (None, digest)}:
         known.update(news)
         folder.save_settings(settings)
 
 
-def _refusal(folder: RunFolder, change: str) -> InputError:
-    return InputError(
-        f"cannot resume {folder.path}: {change}. Undo that, or choose another folder."
-    )
+def refusal(folder: Path, change: str) -> InputError:
+    return InputError(f"cannot resume {folder}: {change}. Undo that, or choose another folder.")
 
 
 def _require_same_plan(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    for key in ("kind", "seed", "gauntlet", "sprt"):
+    has_entrant = len(wanted["agents"]) > len(stored["agents"])  # a match may grow by one
+    for key in ("kind", "seed", "gauntlet", "sprt")[has_entrant:]:
         if stored[key] != wanted[key]:
             raise _Changed(f"its {key} is {stored[key]}, not {wanted[key]}")
-    for group in ("games", "agents"):
-        before, now = ([each["name"] for each in side[group]] for side in (stored, wanted))
-        if before != now:
-            raise _Changed(f"its {group} are {', '.join(before)}, not {', '.join(now)}")
-        for old, new in zip(stored[group], wanted[group]):
-            for key in ("spec", "opening_plies", "players", "reward_range"):
-                if key in old and old[key] != new.get(key):
-                    raise _Changed(f"the {key} of {old['name']} is {old[key]}, not {new.get(key)}")
+    before, now = (described_control(side.get("time_control")) for side in (stored, wanted))
+    if before != now:
+        raise _Changed(f"its time control is {before}, not {now}")
+    before, now = (", ".join(each["name"] for each in side["games"]) for side in (stored, wanted))
+    if before != now:
+        raise _Changed(f"its games are {before}, not {now}")
+
+
+def _admit(stored: dict[str, Any], wanted: dict[str, Any], played: int) -> list[Any]:
+    """Note when each agent joined. Returns their stored entries, with None for a new one."""
+    # One that has not played yet may still be corrected or withdrawn.
+    known = {each["name"]: each for each in stored["agents"] if each.get("joined", 0) < played}
+    names = [agent["name"] for agent in wanted["agents"]]
+    fixed = 2 if wanted["kind"] == "match" else wanted["gauntlet"]
+    if list(known)[:fixed] != names[:fixed] or known.keys() - set(names):
+        hint = "" if fixed == 2 else "; to add an agent, name it beside all of those"
+        raise _Changed(f"its agents are {', '.join(known)}, not {', '.join(names)}{hint}")
+    for game in wanted["games"]:
+        if table_size(game["players"], len(known)) != table_size(game["players"], len(names)):
+            raise _Changed(
+                f"its {len(known)} agents shared the {game['players']} seats of {game['name']}, "
+                f"so none of its games belongs to a run of {len(names)}"
+            )
+    for agent in wanted["agents"]:
+        agent["joined"] = (
+            known[agent["name"]].get("joined", 0) if agent["name"] in known else played
+        )
+    return [known.get(name) for name in names]
+
+
+def _require_same_entry(old: dict[str, Any], new: dict[str, Any]) -> None:
+    for key in ("spec", "opening_plies", "players", "reward_range", "move_time"):
+        if (key in old or key == "move_time") and old.get(key) != new.get(key):
+            raise _Changed(f"the {key} of {old['name']} is {old.get(key)}, not {new.get(key)}")
+    if old.get("openings") != new.get("openings"):
+        raise _Changed(f"the given openings of {old['name']} changed since it began")
 
 
 def _carry_over(

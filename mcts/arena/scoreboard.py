@@ -16,7 +16,8 @@ class Scoreboard:
         self.settings = settings
         players = [game["players"] for game in settings["games"]]
         names = [agent["name"] for agent in settings["agents"]]
-        self.schedule = Schedule(players, len(names), settings["gauntlet"])
+        joined = [agent.get("joined", 0) for agent in settings["agents"]]
+        self.schedule = Schedule(players, joined, settings["gauntlet"])
         self.tally, self.test = Tally(self.schedule, names), None
         if settings["sprt"]:
             table, scoring = self.schedule.tables[0], self.tally.by_game[0].scoring

@@ -10,6 +10,7 @@ import numpy as np
 
 from mcts.arena.results import MatchResult, Meeting, Standing, TournamentResult
 from mcts.arena.tally import GameTally, SequentialTest
+from mcts.display.runs import described_openings
 from mcts.game import capped_worth
 from mcts.stats.contests import Contests, summed_tables
 from mcts.stats.elo import elo
@@ -43,6 +44,9 @@ class Summary:
             **named("mean_reward", self._mean_rewards[0]),
             **named("opponent_mean_reward", self._mean_rewards[1]),
             forfeits={name: f for a, name in enumerate(self._names) if (f := self._forfeits(a))},
+            seconds_per_move=[
+                self._sum(a, "seconds") / max(self._sum(a, "searches"), 1) for a in (0, 1)
+            ],
             sprt=None
             if test is None
             else asdict(test.sprt)
@@ -109,8 +113,7 @@ class Summary:
         )
         for agent, below in zip(order, [*order[1:], None]):
             searches, iterations, seconds = (
-                sum(getattr(each, key) for each in self._work[agent])
-                for key in ("searches", "iterations", "seconds")
+                self._sum(agent, key) for key in ("searches", "iterations", "seconds")
             )
             yield Standing(
                 self._names[agent],
@@ -124,6 +127,9 @@ class Summary:
                 forfeits=self._forfeits(agent),
                 **named("mean_reward", self._mean_rewards[agent]),
             )
+
+    def _sum(self, agent: int, key: str) -> float:
+        return sum(getattr(each, key) for each in self._work[agent])
 
     def _forfeits(self, agent: int) -> dict[str, int]:
         return dict(sum((each.forfeits for each in self._work[agent]), collections.Counter()))
@@ -164,14 +170,14 @@ def _notes(entry: dict[str, Any], tally: GameTally, distinct: int) -> Iterator[s
         worth = capped_worth(entry["players"])
         yield f"{tally.capped:,} games reached the length cap and {worth}."
     if distinct <= _FEW_DISTINCT * tally.games and tally.games:
-        plies = entry["opening_plies"]
-        starts = f"random {plies}-ply openings" if plies else "the starting position"
         yield (
             f"Few games are distinct ({distinct:,} of {tally.games:,}). The figures cover play "
-            f"from {starts}, and say nothing of other positions."
+            f"from {described_openings(entry)}, and say nothing of other positions."
             + " More --opening-plies would reach others."
             * (entry["players"] > 1)
         )
+    if (given := entry.get("openings")) and tally.openings < given["count"]:
+        yield f"Only the first {tally.openings:,} of {given['count']:,} given openings were played."
     if "reward_range" not in entry:
         yield (
             "The folder does not hold the game's reward_range, so there is no mean reward. "

@@ -3,6 +3,7 @@
 import array
 import collections
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from mcts.arena.earnings import Earnings, Scoring
 from mcts.arena.records import CAPPED, FINISHED, Record
-from mcts.arena.schedule import Schedule, Table
+from mcts.arena.schedule import Fixture, Schedule, Table
 from mcts.errors import InputError
 from mcts.stats.sprt import SPRT
 
 _SCORES_PER_LOOK = 16
+_UNPLAYED = array.array("d", [math.nan])
 
 
 @dataclass
@@ -28,11 +30,13 @@ class AgentTally:
 
 
 class GameTally:
-    """The whole units of one game, which come in the schedule's order."""
+    """The whole units of one game."""
 
     def __init__(self, schedule: Schedule, game: int, agents: int) -> None:
         self._tables = [table for table in schedule.tables if table.game == game]
-        self._openings_per_round = schedule.games_per_table // len(self._tables[0].lineups)
+        self._first_table = schedule.tables.index(self._tables[0])
+        self._unit_shape = np.shape(self._tables[0].lineups)
+        self._unit_size = math.prod(self._unit_shape)
         self.scoring = Scoring(len(self._tables[0].lineups[0]))
         self.agents = [AgentTally() for _ in range(agents)]
         self.capped = 0
@@ -42,13 +46,19 @@ class GameTally:
     def games(self) -> int:
         return len(self._digests)
 
-    def add(self, record: Record, lineup: Sequence[int], usual: tuple[int, ...]) -> None:
-        """The rewards are kept as if the agents had sat in the `usual` order."""
-        rewards = record["rewards"]
-        if lineup != usual:
-            left = list(zip(lineup, rewards))
-            rewards = [left.pop([a for a, _ in left].index(agent))[1] for agent in usual]
-        self._rewards.extend(rewards)
+    @property
+    def openings(self) -> int:
+        return len(self._rewards) // (len(self._tables) * self._unit_size)
+
+    def keep(self, unit: Fixture, rewards: array.array) -> None:
+        """The rewards are laid out by opening and table, with NaN for units still to be played."""
+        row = len(self._tables) * self._unit_size
+        if (lacking := (unit.opening + 1) * row - len(self._rewards)) > 0:
+            self._rewards += _UNPLAYED * lacking
+        start = unit.opening * row + (unit.table - self._first_table) * self._unit_size
+        self._rewards[start : start + self._unit_size] = rewards
+
+    def add(self, record: Record, lineup: Sequence[int]) -> None:
         moves = "\n".join(record["moves"]).encode(errors="replace")
         self._digests.frombytes(hashlib.blake2b(moves, digest_size=8).digest())
         self.capped += record["end"] == CAPPED
@@ -70,12 +80,8 @@ class GameTally:
         return int(np.count_nonzero(np.diff(np.sort(self._digests)))) + (self.games > 0)
 
     def earnings(self) -> Earnings:
-        unit = np.shape(self._tables[0].lineups)
-        one_round = (len(self._tables), self._openings_per_round, *unit)
-        size = int(np.prod(one_round))
-        rewards = np.full(max(1, -(-len(self._rewards) // size)) * size, np.nan)
-        rewards[: len(self._rewards)] = self._rewards
-        by_opening = rewards.reshape(-1, *one_round).swapaxes(1, 2).reshape(-1, one_round[0], *unit)
+        rewards = self._rewards or _UNPLAYED * (len(self._tables) * self._unit_size)
+        by_opening = np.array(rewards).reshape(-1, len(self._tables), *self._unit_shape)
         return Earnings(self._tables, len(self.agents), self.scoring, by_opening)
 
 
@@ -83,7 +89,7 @@ class Tally:
     """Takes records in the schedule's order. A game counts once its whole unit is there."""
 
     def __init__(self, schedule: Schedule, names: Sequence[str]) -> None:
-        self.schedule, self.seen, agents = schedule, 0, len(names)
+        self.schedule, self.seen, self.plies, agents = schedule, 0, 0, len(names)
         self._numbers = {name: number for number, name in enumerate(names)}
         games = range(schedule.tables[-1].game + 1)
         self.by_game = [GameTally(schedule, game, agents) for game in games]
@@ -91,18 +97,32 @@ class Tally:
 
     def add(self, record: Record) -> list[Record]:
         """Take the next record. Returns the unit that it completes, if it does."""
-        table = self.schedule.tables[self.schedule.fixture(self.seen).table]
-        self.seen += 1
+        fixture = self.schedule.fixture(self.seen)
+        table = self.schedule.tables[fixture.table]
+        self.seen, self.plies = self.seen + 1, self.plies + len(record["moves"])
         self._unit.append(record)
         if len(self._unit) < len(table.lineups):
             return []
         unit, self._unit = self._unit, []
+        tally, rewards = self.by_game[table.game], array.array("d")
         for each, usual in zip(unit, table.lineups):
             lineup = tuple(self._numbers.get(name, -1) for name in each["seats"])
             if lineup != usual and sorted(lineup) != sorted(usual):
                 raise InputError(f"game {each['number']} has other agents than the run gives it")
-            self.by_game[table.game].add(each, lineup, usual)
+            tally.add(each, lineup)
+            rewards.extend(_in_usual_order(each["rewards"], lineup, usual))
+        tally.keep(fixture, rewards)
         return unit
+
+
+def _in_usual_order(
+    rewards: list[float], lineup: Sequence[int], usual: Sequence[int]
+) -> list[float]:
+    """As if the agents had sat as they do on the first opening."""
+    if lineup == usual:
+        return rewards
+    left = list(zip(lineup, rewards))
+    return [left.pop([a for a, _ in left].index(agent))[1] for agent in usual]
 
 
 class SequentialTest:

@@ -1,6 +1,7 @@
 """Reads a tournament's TOML file."""
 
 import re
+import shlex
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from mcts.agents.base import Agent
+from mcts.agents.engine import command_words
 from mcts.agents.loading import load_agent, setting_names
 from mcts.arena.grids import expand, grid, within_limit
-from mcts.errors import InputError, unknown
+from mcts.errors import InputError, require_positive, unknown
 from mcts.specs.loading import parameters
-from mcts.specs.syntax import parse, with_settings, write_value
+from mcts.specs.syntax import parse, plain_key, with_settings, write_value
 from mcts.support.files import read_text
+from mcts.support.origins import users_parts
 
 _KINDS: dict[str, tuple[Any, str]] = {
     "game": (str | list, "a spec or a list of specs"),
@@ -23,6 +26,11 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "seed": (int, "a whole number"),
     "workers": (int, "a whole number"),
     "opening_plies": (int, "a whole number"),
+    "openings": (str | list, "a file's name, or a list of openings"),
+    "moves": (str, 'moves in quotes, such as "3 6"'),
+    "move_time": (int | float, "a number of seconds"),
+    "clock": (str | int | float | list, 'BASE+INCREMENT in quotes, such as "10+0.1"'),
+    "time_margin": (int | float, "a number of seconds"),
     "gauntlet": (bool, "true or false"),
     "timeout": (int | float, "a number of seconds"),
     "out": (str, "a folder's name"),
@@ -56,16 +64,17 @@ def _parsed(text: str) -> dict[str, Any]:
     return _with_plain_keys(content, _DEEPEST)
 
 
-def _with_plain_keys(value: Any, depth_left: int) -> Any:
+def _with_plain_keys(value: Any, depth_left: int, prefix: str = "") -> Any:
     if depth_left < 0:
         raise InputError(_TOO_DEEP)
     if isinstance(value, list):
         return [_with_plain_keys(item, depth_left - 1) for item in value]
     if not isinstance(value, dict):
         return value
+    keys = [plain_key(prefix + key).removeprefix(prefix) for key in value]
     return _table(
-        (key.lower().replace("-", "_"), _with_plain_keys(item, depth_left - 1))
-        for key, item in value.items()
+        (key, _with_plain_keys(item, depth_left - 1, "option." * (key == "option")))
+        for key, item in zip(keys, value.values())
     )
 
 
@@ -95,9 +104,28 @@ def _options(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     )
     agents = [_named(load_agent(agent), name) for agent, name in entries]
     known = {key for agent in agents for key in parameters(type(agent))}
+    if held_to := _held_to(agents, shared.get("seconds")):
+        used.add("seconds")
     if spare := sorted(shared.keys() - used - known):
         raise unknown("key under [each]:", spare[0], known)
-    return options | {"game": [_located(str(game), folder) for game in games], "agents": agents}
+    if isinstance(options.get("openings"), str):
+        options["openings"] = _beside(options["openings"], folder)
+    games = [_located(str(game), folder) for game in games]
+    return options | {"game": games, "agents": agents, "held_to": held_to}
+
+
+def _held_to(agents: list[Agent], seconds: Any) -> dict[int, float]:
+    """The referee times users' agents that have no `seconds` for [each] to set."""
+    untimed = [
+        place
+        for place, agent in enumerate(agents)
+        if agent.has_users_code and "seconds" not in parameters(type(users_parts(agent)[0]))
+        if "seconds" not in parameters(type(agent))
+    ]
+    if seconds is None or not untimed:
+        return {}
+    require_positive("[each] seconds, for an agent without that setting,", seconds)
+    return dict.fromkeys(untimed, seconds)
 
 
 def _named(agent: Agent, name: str | None) -> Agent:
@@ -142,10 +170,17 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + key, value
 
 
-def _located(spec: str, folder: Path) -> str:
-    def beside(text: str) -> str:
-        return str(folder / text) if (folder / text.partition("::")[0]).is_file() else text
+def _beside(text: str, folder: Path) -> str:
+    return str(folder / text) if (folder / text.partition("::")[0]).is_file() else text
 
+
+def _located(spec: str, folder: Path) -> str:
     name, settings = parse(spec)
-    found = {k: beside(v) if k == "file" or "::" in v else v for k, v in settings.items()}
-    return with_settings(beside(name) if "::" in name else name, found)
+    for key, text in settings.items():
+        if key == "command" and not (folder / text).is_file():
+            words = command_words(text)
+            found = [_beside(word, folder) for word in words]
+            settings[key] = text if found == words else f"({shlex.join(found)})"
+        elif key in ("file", "command") or "::" in text:
+            settings[key] = _beside(text, folder)
+    return with_settings(_beside(name, folder) if "::" in name else name, settings)

@@ -10,16 +10,18 @@ from mcts.agents.base import Agent, Player
 from mcts.arena import blame
 from mcts.arena.live_game import LiveGame
 from mcts.arena.records import Record, forfeited
-from mcts.errors import InputError, RulesError
-from mcts.game import Game
+from mcts.errors import Forfeit, InputError, RulesError
+from mcts.game import Game, reward_range, unscaled
 from mcts.game.notation import position_after
 from mcts.game.stalls import watching
-from mcts.search.turns import Decision
+from mcts.search.turns import Clock, Decision
 from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.stopwatch import Stopwatch
 
 _OVERTIME_FACTOR, _OVERTIME_MARGIN = 1.5, 0.1
-_CLOCK_PATIENCE = 5.0  # seconds past twice its budget, after which an agent on a clock has hung
+_BUDGET_PATIENCE = 5.0  # seconds past twice its own budget, after which an agent has hung
+_CLOCK_FACTOR, _CLOCK_GRACE = 1.25, 2.0  # when an agent that is past its clock is stopped
+_WARM_UP_SECONDS = 0.05
 _START_UP_PATIENCE = 600.0
 
 
@@ -29,6 +31,8 @@ class Asking(NamedTuple):
     numbers: list[int]
     record: Record
     seat: int
+    silence: str = "hang"  # the forfeit's reason, if the worker has to be stopped
+    is_for_a_move: bool = True
 
 
 class Charge(NamedTuple):
@@ -36,10 +40,6 @@ class Charge(NamedTuple):
 
     numbers: list[int]
     record: Record
-
-
-class _Fault(Exception):
-    """The agent's own, with a forfeit's reason and detail."""
 
 
 class Umpire:
@@ -66,59 +66,118 @@ class Umpire:
             yield
 
     def move(self, agent: Agent, player: Player, games: list[LiveGame]) -> None:
-        """One move in each game. A fault is reported at once, in case the worker is lost later."""
+        """One move in each game."""
         try:
             decisions, seconds = self._decide(agent, player, games)
-        except _Fault as fault:
-            lost = forfeited(games[0].record, games[0].seat, *fault.args)
-            self._line.report(Charge([game.fixture.number for game in games], lost))
-            for game in games:
-                game.record["end"] = "charged"
+        except Forfeit as fault:
+            self._charge(games, games[0].seat, fault)
             return
         for game, decision in zip(games, decisions):
             game.accept(decision, seconds / len(games))
             if game.record["forfeit"] is not None:
                 self._line.report(Charge([game.fixture.number], game.record))
 
+    def greet(self, agent: Agent, player: Player, game: LiveGame, seat: int) -> None:
+        """Tell a player that follows games of the start of one."""
+        with self._off_the_clock(agent, player, game, seat):
+            player.start_game(game.slots[seat], seat)
+            game.greeted.append(seat)
+
+    def take_leave(self, agent: Agent, player: Player, game: LiveGame, seat: int) -> None:
+        rewards = unscaled(game.record["rewards"], reward_range(self._game))
+        with self._off_the_clock(agent, player, game, seat):
+            player.end_game(game.slots[seat], game.state, rewards)
+
+    @contextlib.contextmanager
+    def _off_the_clock(
+        self, agent: Agent, player: Player, game: LiveGame, seat: int
+    ) -> Iterator[None]:
+        asking = Asking([game.fixture.number], game.record, seat, is_for_a_move=False)
+        try:
+            if agent.has_users_code:
+                has_started = player in self._started
+                patience = self._timeout if has_started else max(_START_UP_PATIENCE, self._timeout)
+                self._line.expect(patience, asking)
+                self._started.add(player)
+            yield
+        except Forfeit as fault:
+            self._charge([game], seat, fault)
+        except (Exception, SystemExit) as error:
+            if not agent.has_users_code:
+                raise
+            self._charge([game], seat, Forfeit("error", describe_fault(error)))
+        self.expect_no_agent()
+
+    def _charge(self, games: list[LiveGame], seat: int, fault: Forfeit) -> None:
+        """It is reported at once, in case the worker is lost later. A game's first fault counts."""
+        if games[0].record["forfeit"] is not None:
+            return
+        lost = forfeited(games[0].record, seat, fault.reason, fault.detail)
+        self._line.report(Charge([game.fixture.number for game in games], lost))
+        for game in games:
+            game.record = lost if len(games) == 1 else game.record | {"end": "charged"}
+
     def _decide(
         self, agent: Agent, player: Player, games: list[LiveGame]
     ) -> tuple[list[Decision], float]:
         """The agent's moves, and the seconds that they took."""
         first, turns = games[0], [game.turn() for game in games]
-        if not agent.has_users_code:  # it keeps to its clock as well as the rules let it
-            self.expect_no_agent()
-            started = time.perf_counter()
-            return player.choose(turns), time.perf_counter() - started
-        asking = Asking([game.fixture.number for game in games], first.record, first.seat)
-        budget = agent.time_budget() or 0
+        clock = turns[0].clock
+        # Our own searches keep to their budgets as well as the rules let them.
+        budget = (agent.has_users_code or agent.is_program) and agent.time_budget()
         try:
             if player not in self._started:
-                self._start_up(player, first, asking, budget)
-            patience = min(_CLOCK_PATIENCE, self._timeout) if budget else self._timeout
-            self._line.expect(2 * budget + patience, asking)
-            stopwatch, started = Stopwatch() if budget else None, time.perf_counter()
+                self._start_up(agent, player, games)
+            self._expect_move(agent, games, clock)
+            stopwatch, started = Stopwatch() if clock or budget else None, time.perf_counter()
             decisions, seconds = player.choose(turns), time.perf_counter() - started
         except (Exception, SystemExit) as error:
+            if isinstance(error, Forfeit) or not agent.has_users_code:
+                raise
             if self._is_rules_fault(error, player, games):
                 raise  # no result would mean anything
-            raise _Fault("error", describe_fault(error)) from error
-        if stopwatch and stopwatch.own_seconds() > _OVERTIME_FACTOR * budget + _OVERTIME_MARGIN:
-            raise _Fault("overtime", f"it took {seconds:.3g} s of a budget of {budget:g} s")
-        if self._is_users_game and not all(game.has_same_moves() for game in games):
-            raise InputError(
-                f"{first.record['seats'][first.seat]} changed the list that legal_moves() gave it, "
-                "and with that the rules; let legal_moves() return a copy or a tuple"
-            )
+            raise Forfeit("error", describe_fault(error)) from error
+        if stopwatch:
+            own = stopwatch.own(decisions[0].seconds or seconds)
+            if clock and first.clocks:
+                first.clocks.charge(first.seat, own)
+            elif budget and own > _OVERTIME_FACTOR * budget + _OVERTIME_MARGIN:
+                raise Forfeit("overtime", f"it took {seconds:.3g} s of a budget of {budget:g} s")
+        if agent.has_users_code and self._is_users_game:
+            if not all(game.has_same_moves() for game in games):
+                raise InputError(
+                    f"{first.record['seats'][first.seat]} changed the list that legal_moves() gave "
+                    "it, and with that the rules; let legal_moves() return a copy or a tuple"
+                )
         return decisions, seconds
 
-    def _start_up(self, player: Player, game: LiveGame, asking: Asking, budget: float) -> None:
-        self._line.expect(max(_START_UP_PATIENCE, self._timeout), asking)
-        player.start_up()
+    def _expect_move(self, agent: Agent, games: list[LiveGame], clock: Clock | None) -> None:
+        if not agent.has_users_code:
+            self.expect_no_agent()
+        elif clock:
+            patience = _CLOCK_FACTOR * (max(clock.left, 0) + clock.margin) + _CLOCK_GRACE
+            self._line.expect(patience, _asking(games, "overtime"), is_strict=True)
+        elif budget := agent.time_budget():
+            self._line.expect(2 * budget + min(_BUDGET_PATIENCE, self._timeout), _asking(games))
+        else:
+            self._line.expect(self._timeout, _asking(games))
+
+    def _start_up(self, agent: Agent, player: Player, games: list[LiveGame]) -> None:
+        """A timed agent also gets a search to warm up with: it may load things on first use."""
+        turn, asking = games[0].turn(), _asking(games) if agent.has_users_code else None
+        if asking:
+            self._line.expect(max(_START_UP_PATIENCE, self._timeout), asking)
+            player.start_up()
         self._started.add(player)
-        if budget:  # it may load things on first use instead
-            self._line.expect(2 * budget + self._timeout, asking)
-            player.choose([game.turn()])
-            player.new_game(game.turn().slot)
+        if player.follows_games or not (turn.clock or (asking and agent.time_budget())):
+            return
+        if turn.clock:
+            seconds = min(turn.clock.seconds, _WARM_UP_SECONDS)
+            turn = turn._replace(clock=turn.clock._replace(seconds=seconds))
+        if asking:
+            self._line.expect(2 * (turn.seconds(agent.time_budget()) or 0) + self._timeout, asking)
+        player.choose([turn])
+        player.new_game(turn.slot)
 
     def _is_rules_fault(self, error: BaseException, player: Player, games: list[LiveGame]) -> bool:
         state = games[0].state
@@ -149,3 +208,7 @@ class Umpire:
         blame.TRIAL.player(self._game)  # compiles
         self.expect_no_agent()
         blame.TRIAL.search(self._game, position_after(self._game, record["moves"]), seed=0)
+
+
+def _asking(games: list[LiveGame], silence: str = "hang") -> Asking:
+    return Asking([game.fixture.number for game in games], games[0].record, games[0].seat, silence)

@@ -36,7 +36,7 @@ _INCIDENTAL = (
     *(random.Random, np.random.Generator, np.random.RandomState),
     *(logging.Logger, type(os.environ)),
 )
-_ONLY_FOR_SHOW = ("render", "__repr__", "__str__", "__annotate__", "__annotate_func__")
+_ONLY_FOR_SHOW = ("render", "picture", "__repr__", "__str__", "__annotate__", "__annotate_func__")
 
 
 class Contents:

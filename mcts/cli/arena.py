@@ -22,7 +22,22 @@ from mcts.cli.common import (
 )
 
 OpeningPlies = Annotated[
-    int | None, typer.Option(help="Random moves that start a game. Default: 2; for one player, 0.")
+    int | None,
+    typer.Option(help="Random moves at the start. Default: 2; for one player or given moves, 0."),
+]
+OpeningsFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Openings to take in turn, one on each line.")
+]
+MoveTime = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Every agent's limit for one move.")
+]
+GameClock = Annotated[
+    str | None,
+    typer.Option(metavar="BASE+INCREMENT", help="Every agent's seconds for a game, as in 10+0.1."),
+]
+TimeMargin = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="By how much an agent may be late. Default: 0.025."),
 ]
 Timeout = Annotated[
     float | None,
@@ -43,6 +58,11 @@ def match(
     sprt: Annotated[
         str | None, typer.Option(metavar="E0,E1", help="Stop when a sequential test decides.")
     ] = None,
+    move_time: MoveTime = None,
+    clock: GameClock = None,
+    time_margin: TimeMargin = None,
+    openings: OpeningsFile = None,
+    moves: Moves = None,
     opening_plies: OpeningPlies = None,
     out: Out = None,
     workers: Workers = None,
@@ -60,6 +80,11 @@ def match(
             games,
             seed=seed,
             workers=workers,
+            move_time=move_time,
+            clock=clock,
+            time_margin=time_margin,
+            openings=openings,
+            moves=moves,
             opening_plies=opening_plies,
             out=out,
             sprt=sprt,
@@ -79,6 +104,11 @@ def tournament(
     also: Annotated[
         list[str] | None, typer.Option(metavar="GAME", help="Another game to play.")
     ] = None,
+    move_time: MoveTime = None,
+    clock: GameClock = None,
+    time_margin: TimeMargin = None,
+    openings: OpeningsFile = None,
+    moves: Moves = None,
     opening_plies: OpeningPlies = None,
     out: Out = None,
     workers: Workers = None,
@@ -95,6 +125,11 @@ def tournament(
             games=games,
             seed=seed,
             workers=workers,
+            move_time=move_time,
+            clock=clock,
+            time_margin=time_margin,
+            openings=openings,
+            moves=moves,
             opening_plies=opening_plies,
             out=out,
             gauntlet=gauntlet or None,
@@ -147,3 +182,17 @@ def play(
         )
     if json:
         print_json(result)
+
+
+def engine(
+    game: GameSpec,
+    agent: AgentSpec,
+    seed: Seed = None,
+    json: Annotated[
+        bool, typer.Option("--json", help="Also send each search as JSON, in an info string.")
+    ] = False,
+) -> None:
+    """Offer an agent to other tools, as a UGI engine on standard input and output."""
+    # Reading through a file of its own lets Python exit while a thread still waits for a line.
+    lines = open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    mcts.engine(game, agent, seed=seed, commands=lines, json=json)

@@ -25,7 +25,10 @@ Workers = Annotated[int | None, typer.Option(help="Processes to use. Default: al
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
-Out = Annotated[str | None, typer.Option(metavar="DIR", help="A folder to write the results to.")]
+Out = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="A folder for the results. The same command resumes there."),
+]
 
 
 def show(result: Any, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import mcts
-from mcts.cli.arena import OpeningPlies
+from mcts.cli.arena import GameClock, MoveTime, OpeningPlies, OpeningsFile, Timeout
 from mcts.cli.common import (
     AgentSpec,
     GameSpec,
@@ -19,8 +19,56 @@ from mcts.cli.common import (
     show,
     showing_if_interrupted,
 )
-from mcts.errors import InputError
 from mcts.specs.syntax import read_value
+
+
+def ladder(
+    game: GameSpec,
+    agents: Annotated[list[str], typer.Argument(help="uct:playout=random/mast makes a grid.")],
+    budget: Annotated[
+        str, typer.Option(metavar="B[,B...]", help="Iterations a move, or times such as 10ms.")
+    ] = "100,300,1000,3000,10000",
+    reference: Annotated[
+        str, typer.Option(metavar="AGENT", help="The fixed opponent, with its own budget.")
+    ] = "uct",
+    games: Annotated[int, typer.Option(help="For each agent at each budget.")] = 200,
+    tune: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=RANGE", help="First tune this, in each agent that has it."),
+    ] = None,
+    trials: Annotated[int, typer.Option(help="With --tune: settings to try at each budget.")] = 12,
+    trial_games: Annotated[int, typer.Option(help="With --tune: games in each trial.")] = 100,
+    openings: OpeningsFile = None,
+    moves: Moves = None,
+    opening_plies: OpeningPlies = None,
+    out: Out = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    timeout: Timeout = None,
+    seed: Seed = None,
+    json: Json = False,
+) -> None:
+    """Measure Elo against budget, for several agents."""
+    with showing_if_interrupted(json):
+        result = mcts.ladder(
+            game,
+            agents,
+            budget=budget,
+            reference=reference,
+            games=games,
+            tune=tune,
+            trials=trials,
+            trial_games=trial_games,
+            openings=openings,
+            moves=moves,
+            opening_plies=opening_plies,
+            out=out,
+            workers=workers,
+            scheduler=scheduler,
+            timeout=timeout,
+            seed=seed,
+        )
+    show(result, json)
 
 
 def compare(
@@ -92,30 +140,37 @@ def tune(
     ],
     trials: Annotated[int, typer.Option(help="Settings to try.")] = 30,
     games: Annotated[int, typer.Option(help="Games in each trial.")] = 200,
-    confirm: Annotated[int, typer.Option(help="Fresh games for the winner.")] = 1000,
+    confirm: Annotated[int, typer.Option(help="Fresh games for the recommendation.")] = 1000,
+    move_time: MoveTime = None,
+    clock: GameClock = None,
+    openings: OpeningsFile = None,
     opening_plies: OpeningPlies = None,
+    out: Out = None,
+    timeout: Timeout = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     seed: Seed = None,
     json: Json = False,
 ) -> None:
     """Search an agent's settings against a fixed opponent."""
-    if wrong := [item for item in space if "=" not in item]:
-        raise InputError(f"{wrong[0]!r} should be key=range, such as c=0.1..2")
-    ranges = dict(item.split("=", 1) for item in space)
     with showing_if_interrupted(json):
         result = mcts.tune(
             game,
             agent,
             opponent,
-            ranges,
+            space,
             trials=trials,
             games=games,
             confirm=confirm,
             seed=seed,
             workers=workers,
             scheduler=scheduler,
+            move_time=move_time,
+            clock=clock,
+            openings=openings,
             opening_plies=opening_plies,
+            out=out,
+            timeout=timeout,
         )
     show(result, json)
 

@@ -23,10 +23,12 @@ app = typer.Typer(
 COMMANDS: tuple[Callable[..., None], ...] = (
     arena.match,
     arena.tournament,
+    lab.ladder,
     lab.compare,
     positions.analyse,
     positions.solve,
     arena.play,
+    arena.engine,
     arena.report,
     arena.replay,
     lab.tune,

@@ -13,7 +13,7 @@ from mcts.game import capped_worth, move_name, own_units, player_count, reward_r
 from mcts.support.terminal import printable
 
 _SHOWN_MOVES, _SHOWN_REPLIES = 15, 4
-_SHOWN_LEAVES = 12
+_SHOWN_LEAVES, _SHOWN_STEPS = 12, 11
 
 
 def layout(result: Any) -> Group:
@@ -189,16 +189,54 @@ def _profile(result: Any) -> Iterator[Any]:
 
 def _tuning(result: Any) -> Iterator[Any]:
     yield from interruption(result)
-    best = sorted(result.trials, key=lambda trial: -trial["merit"])[:5]
-    yield table(
-        (f"Best of {len(result.trials)} trials", "Score", "Mean reward"),
-        [(t["agent"], f"{t['score']:.1%}", f"{t['mean_reward']:.4g}") for t in best],
-    )
+    yield text(f"Recommended: {result.best}", "bold")
+    yield f"That is the peak of a smooth response, fitted to {len(result.trials):,} trials."
+    measure = result.measure.replace("_", " ")
+    for key, curve in result.response.items():
+        step = 1 if result.scales[key] == "choice" else -(-len(curve) // _SHOWN_STEPS)
+        rows = []
+        for place, point in enumerate(curve):
+            value, fitted, low, high = point.values()
+            if (is_best := value == result.settings[key]) or place % step == 0:
+                form = reward_form(low, high)
+                rows.append((value, figure(fitted, form), span(low, high, form), "best" * is_best))
+        yield ""
+        yield table((key, f"Fitted {measure}", "95% interval", ""), rows)
     if result.confirmation is None:
-        yield f"\nNo fresh games confirm the winner, so luck flatters it (seed {result.seed})."
+        yield f"\nNo fresh games confirm it, so luck flatters its figure (seed {result.seed})."
         return
-    yield f"\nThe winner on fresh games (tuning seed {result.seed}):"
+    yield f"\nOn fresh games (tuning seed {result.seed}):"
     yield from runs.match(result.confirmation)
+
+
+def _ladder(result: Any) -> Iterator[Any]:
+    yield text(f"{result.game}: Elo against {result.reference}", "bold")
+    yield from interruption(result)
+    is_tuned, rows, verdicts = any(rung.tuned for rung in result.results), [], []
+    for budget in sorted({rung.budget for rung in result.results}):
+        rungs = [rung for rung in result.results if rung.budget == budget]
+        best, *others = rungs = sorted(rungs, key=lambda rung: -rung.score)
+        for rung in rungs:
+            tuned = [",".join(f"{key}={value}" for key, value in rung.tuned.items())] * is_tuned
+            elo = figure(rung.elo, "+.0f"), span(rung.elo_low, rung.elo_high, "+.0f")
+            first = f"{budget:,}" if rung is best else ""
+            rows.append((first, rung.agent, *tuned, *elo, f"{1000 * rung.seconds_per_move:.3g}"))
+        near = [rung.agent for rung in others if rung.score_high >= best.score_low]
+        doubt = f", but its interval overlaps with {'; '.join(near)}" if near else ", clearly"
+        verdicts += [f"At {budget:,} {result.unit}, {best.agent} leads{doubt}."] * bool(others)
+    header = (
+        result.unit.capitalize(),
+        "Agent",
+        *["Tuned"] * is_tuned,
+        "Elo",
+        "95% interval",
+        "ms/move",
+    )
+    yield table(header, rows, left=2 + is_tuned)
+    yield from ["", *verdicts]
+    yield from (text(note, "yellow") for note in result.notes)
+    games = sum(rung.games for rung in result.results)
+    yield text(f"{games:,} games, {result.seconds:.1f} s, seed {result.seed}", "dim")
 
 
 def _listing(result: Any) -> Iterator[Any]:
@@ -227,6 +265,7 @@ _LAYOUTS = {
     "CheckResult": _check,
     "Profile": _profile,
     "Tuning": _tuning,
+    "Ladder": _ladder,
     "Replay": runs.replay,
     "Listing": _listing,
 }

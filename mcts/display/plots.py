@@ -24,6 +24,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
 }
 _MEASURES = {
     "error": "Error probability",
@@ -34,14 +35,14 @@ _MEASURES = {
 
 
 @contextlib.contextmanager
-def drawing(path: Any, width: float, height: float) -> Iterator[Figure]:
+def drawing(path: Any, width: float, height: float, dpi: int = 120) -> Iterator[Figure]:
     """A figure in our style, which is saved to `path`, if there is one, when the block ends."""
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
         try:
             if path is not None:
-                figure.savefig(path, dpi=120)
+                figure.savefig(path, dpi=dpi)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot save the plot as {path}: {error}") from None
 
@@ -84,14 +85,18 @@ def draw_measure(axes: Any, results: Sequence[Any], measure: str) -> None:
         return
     value, low, high = np.array([measure_of(row, measure) for row in results]).T
     margins = np.nan_to_num([value - low, high - value], posinf=0).clip(0)
-    axes.barh(range(len(value)), value, xerr=margins, color=COLOURS[0], height=0.6, capsize=3)
-    axes.set_yticks(range(len(value)), list(curves))
-    axes.set_xlabel(_MEASURES[measure])
+    draw_bars(axes, list(curves), value, _MEASURES[measure], margins)
+
+
+def draw_bars(axes: Any, names: Sequence[str], values: Any, label: str, margins: Any = None) -> Any:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_xlabel(label)
     axes.invert_yaxis()
+    return axes.barh(range(len(names)), values, 0.6, xerr=margins, color=COLOURS[0], capsize=3)
 
 
 def save_comparison(comparison: Any, folder: Path) -> None:
-    title = f"{comparison.game}: {comparison.runs:,} runs, with 95% intervals"
+    title = _title(comparison)
     for measure in _MEASURES:
         if measure != "samples" or comparison.confidence is not None:
             with drawing(folder / f"{measure}.png", 7, 4.2) as figure:
@@ -110,8 +115,19 @@ def save_comparison(comparison: Any, folder: Path) -> None:
             figure.colorbar(image)
 
 
-def save_profile(profile: Any, folder: Path) -> None:
-    with drawing(folder / "profile.png", 11, 3.6) as figure:
+def plot_comparison(comparison: Any, path: Any) -> Figure:
+    with drawing(path, 7, 4.2) as figure:
+        axes = figure.add_subplot(title=_title(comparison))
+        draw_measure(axes, comparison.results, "samples" if comparison.confidence else "error")
+    return figure
+
+
+def _title(comparison: Any) -> str:
+    return f"{comparison.game}: {comparison.runs:,} runs, with 95% intervals"
+
+
+def plot_profile(profile: Any, path: Any) -> Figure:
+    with drawing(path, 11, 3.6) as figure:
         lengths, values, strength = figure.subplots(1, 3)
         score, draws = profile.first_player_score.value, profile.draw_rate.value
         figure.suptitle(f"{profile.game}: first player scores {score:.0%}, {draws:.0%} draws")
@@ -130,3 +146,4 @@ def save_profile(profile: Any, folder: Path) -> None:
         )
         strength.axhline(0, color="black", linewidth=0.8)
         strength.set(title="Elo against half the iterations", xlabel="Iterations")
+    return figure

@@ -42,6 +42,40 @@ def score_form(result: Any) -> str:
     return f".{max(1, math.ceil(-math.log10(gap)) - 2)}%" if math.isfinite(result.score) else ".1%"
 
 
+def described_control(control: dict[str, Any] | None) -> str:
+    if control is None:
+        return "none"
+    limit = (
+        "{move_time:g} s a move" if control["move_time"] else "{base:g} s + {increment:g} s a move"
+    )
+    return (limit + ", with a margin of {margin:g} s").format_map(control)
+
+
+def described_openings(game: dict[str, Any]) -> str:
+    plies, given = game["opening_plies"], game.get("openings")
+    if not given:
+        return f"random {plies}-ply openings" if plies else "the starting position"
+    starts = "the given opening" if given["count"] == 1 else f"{given['count']:,} given openings"
+    return starts + f", with {plies} random plies more" * (plies > 0)
+
+
+def verdict(result: Any) -> str:
+    """A sequential test's outcome, in words."""
+    test, (agent, opponent) = result.sprt, result.agents
+    low, high = f"{test['elo0']:+g}", f"{test['elo1']:+g}"
+    if test["verdict"] == "undecided":
+        return (
+            f"The test is undecided: the games ran out before they showed whether the lead of "
+            f"{agent} over {opponent} is nearer {low} Elo or {high}."
+        )
+    found, rejected, risk = (high, low, "alpha") if test["verdict"] == "H1" else (low, high, "beta")
+    return (
+        f"The test {'passed' if test['verdict'] == 'H1' else 'failed'}: the lead of {agent} over "
+        f"{opponent} is nearer {found} Elo than {rejected}. If it were really {rejected}, at most "
+        f"{100 * test[risk]:g}% of such tests would end this way."
+    )
+
+
 def _warnings(forfeits: dict[str, dict[str, int]], result: Any) -> Iterator[Text]:
     yield from interruption(result)
     for agent, reasons in forfeits.items():
@@ -83,8 +117,9 @@ def match(result: Any) -> Iterator[Any]:
             "H1": f"H1 accepted (Elo {test['elo1']:g})",
         }
         low, high = test["bounds"]
-        verdict = accepted.get(test["verdict"], "undecided at the game cap")
-        yield f"SPRT   {verdict}; LLR {test['llr']:.2f}, bounds {span(low, high, '.2f')}"
+        outcome = accepted.get(test["verdict"], "undecided at the game cap")
+        yield f"SPRT   {outcome}; LLR {test['llr']:.2f}, bounds {span(low, high, '.2f')}"
+        yield verdict(result)
     yield _footer(result)
 
 

@@ -32,6 +32,25 @@ class Shown:
         return _recorded(self).export_html(inline_styles=True, code_format=frame)
 
 
+class Tabular:
+    def rows(self) -> list[dict[str, Any]]:
+        raise NotImplementedError
+
+    def to_dataframe(self) -> Any:
+        """As a table of pandas."""
+        import pandas
+
+        return pandas.DataFrame(self.rows())
+
+
+class Result(Shown, Tabular):
+    def plot(self, path: Any = None) -> Any:
+        """A matplotlib figure, which is saved if a path is given."""
+        from mcts.display.figures import figure_of
+
+        return figure_of(self, path)
+
+
 def _recorded(result: Shown) -> Any:
     from rich.console import Console
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mcts.checking.ready import ready_game
-from mcts.display.showing import Shown
+from mcts.display.showing import Result
 from mcts.errors import require_number, require_positive
 from mcts.exact.depth_first import MARGIN_LIMIT, MET_CHANCE, NOT_A_DUEL, RUNNING
 from mcts.exact.engine import DUEL, MARGINS, MAX_N, Engine, Interrupted
@@ -35,7 +35,7 @@ class MoveValue(NamedTuple):
 
 
 @dataclass
-class Solution(Shown):
+class Solution(Result):
     """Values are for the player to move. Whatever was not proven is None, and `reason` says why."""
 
     value: float | None = None
@@ -55,6 +55,15 @@ class Solution(Shown):
     @property
     def solved(self) -> bool:
         return self.reason is None
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each move, or with `root_only` one for the position."""
+        moves = self.moves or [MoveValue(None, "", self.value, self.margin)]
+        return [
+            {"move": name or None, "value": value}
+            | {"mean_reward": own_units(self.game, value), "margin": margin}
+            for _, name, value, margin in moves
+        ]
 
     def to_json(self) -> dict[str, Any]:
         def values(of: Any) -> dict[str, Any]:

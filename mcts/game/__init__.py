@@ -52,6 +52,7 @@ class Game(Protocol):
         predicates(state): an integer with bit i set if predicate i holds.
         move_name(state, move): the move in text (default: str(move)).
         render(state): the position in text (default: repr(state)).
+        picture(state): the position as a `Picture`, for reports.
     """
 
     def initial_state(self) -> State:
@@ -88,6 +89,12 @@ def checked(play: Play) -> Play:
     checked_play.native_form = play  # type: ignore[attr-defined]
     checked_play.careful_form = checked_natively  # type: ignore[attr-defined]
     return checked_play  # type: ignore[return-value]
+
+
+def unchecked_play(game: Game) -> Callable[[Game, State, Move], State]:
+    """For callers that know their moves to be legal."""
+    play = getattr(type(game), "play", None)
+    return getattr(play, "native_form", None) or (lambda game, state, move: game.play(state, move))
 
 
 def player_names(game: Game) -> tuple[Any, ...] | None:
@@ -144,6 +151,12 @@ def own_units(game: Game, value: float | None) -> float | None:
     """A value in [0, 1] as a reward of the game's."""
     low, high = reward_range(game)
     return None if value is None else float(low + value * (high - low))
+
+
+def unscaled(rewards: Sequence[float], span: Sequence[float] | None) -> list[float]:
+    """Rewards in [0, 1], back in the game's own range if that is known."""
+    low, high = span or (0, 1)
+    return [float(f"{low + each * (high - low):.12g}") for each in rewards]
 
 
 def is_over(game: Game, state: State) -> bool:

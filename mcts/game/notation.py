@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from mcts.errors import InputError
 from mcts.game import Game, Move, State, move_name
+from mcts.game.moves import rank_of
 
 _PASS = re.compile(r".*pass.*|none|skip|--|-1", re.IGNORECASE)
-_MOST_TRIES = 100_000
+_MOST_TRIES = _MOST_KNOWN = 100_000
 
 
 def _bare(name: str) -> str:
@@ -128,3 +129,31 @@ def _first_moves(game: Game, state: State, text: str) -> Iterator[tuple[str, Mov
 def position_after(game: Game, names: str | Iterable[str]) -> State:
     """The state that the named moves lead to from the start."""
     return functools.reduce(game.play, moves_named(game, names), game.initial_state())
+
+
+def names_of(game: Game, moves: Iterable[Move]) -> list[str]:
+    """The names of moves that are played in turn from the start."""
+    state, names = game.initial_state(), []
+    for move in moves:
+        names.append(move_name(game, state, move))
+        state = game.play(state, move)
+    return names
+
+
+class MoveReader:
+    """For many moves of one game. A name mostly means what it meant last time."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._known: dict[str, Move] = {}
+
+    def move(self, state: State, name: str) -> Move:
+        if name in self._known:
+            moves = list(self._game.legal_moves(state))
+            rank = rank_of(self._known[name], moves)
+            if rank is not None and move_name(self._game, state, moves[rank]) == name:
+                return moves[rank]
+        move = parse_move(self._game, state, name)
+        if len(self._known) < _MOST_KNOWN:
+            self._known[name] = move
+        return move

@@ -10,7 +10,7 @@ from mcts.checking.inspection import Effort, Inspection
 from mcts.checking.laws import Problem
 from mcts.compile.explain import CompileError
 from mcts.compile.inference import attributes_of
-from mcts.display.showing import Shown
+from mcts.display.showing import Result
 from mcts.errors import require_int
 from mcts.game import max_plies
 from mcts.game.adapter import AS_GIVEN, adapted
@@ -25,7 +25,7 @@ _FULL_SECONDS = 10.0
 
 
 @dataclass
-class CheckResult(Shown):
+class CheckResult(Result):
     game: str
     ok: bool
     problems: list[str]
@@ -39,6 +39,14 @@ class CheckResult(Shown):
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    def rows(self) -> list[dict[str, Any]]:
+        said = {"problem": self.problems, "note": self.notes, "obstacle": self.obstacles}
+        rows: list[tuple] = [("verdict", "ok" if self.ok else "not ok", self.games)]
+        rows += [(kind, line, None) for kind, lines in said.items() for line in lines]
+        rows += [("speed", form, each.moves_per_second) for form, each in self.speeds.items()]
+        rows += [("perft", str(depth), lines) for depth, lines in enumerate(self.perft, 1)]
+        return [dict(zip(("kind", "about", "figure"), row)) for row in rows]
 
 
 def check(

@@ -1,10 +1,9 @@
 """`compare`: measures tree policies against exact answers."""
 
-import itertools
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +12,25 @@ import numpy as np
 from mcts.agents.loading import distinct_names
 from mcts.agents.tree_search import MCTS
 from mcts.arena.grids import entrants
+from mcts.arena.openings import Openings
 from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
-from mcts.display.showing import Shown, strict
+from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int, require_number, unknown
 from mcts.exact.solving import ExactSolver
 from mcts.game import CHANCE, Game, is_over, move_name, reward_range
 from mcts.game.positions import Positions, load_positions
 from mcts.lab import trials
+from mcts.lab.study import studying
+from mcts.lab.totals import Totals
 from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
 from mcts.policies.selection.lucb import LUCB, Threshold
 from mcts.policies.stopping import BoundsStopping, ChernoffStopping
 from mcts.search.tree import MAX_VISITS
 from mcts.specs.loading import as_list, spec_of
 from mcts.stats.intervals import Sample, named, proportion, unbounded_mean
-from mcts.support.files import claiming, write_csv
+from mcts.support.files import claiming, write_csv, write_rows
 from mcts.support.interrupts import keeping
-from mcts.support.seeds import resolve_seed
 from mcts.workers.pool import Pool
 
 DEFAULT_MAX_SAMPLES = 100_000
@@ -64,7 +65,7 @@ class Measurement:
 
 
 @dataclass
-class Comparison(Shown):
+class Comparison(Result):
     game: str
     runs: int
     confidence: float | None
@@ -76,6 +77,13 @@ class Comparison(Shown):
     def to_json(self) -> dict[str, Any]:
         return strict(asdict(self))
 
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {key: value for key, value in vars(row).items() if key != "leaf_samples"}
+            | {"runs": self.runs}
+            for row in self.results
+        ]
+
     def save(self, out: str | Path) -> None:
         """Write results.csv, leaves.csv and the plots, to a folder that has none of them."""
         with claiming(out, _FILES):
@@ -84,9 +92,7 @@ class Comparison(Shown):
     def _write(self, folder: Path) -> None:
         from mcts.display.plots import save_comparison
 
-        names = [each.name for each in fields(Measurement)][:-1]
-        rows = [[*(getattr(row, name) for name in names), self.runs] for row in self.results]
-        write_csv(folder / "results.csv", [*names, "runs"], rows)
+        write_rows(folder / "results.csv", self.rows())
         leaves = [
             (r.policy, r.budget, *leaf) for r in self.results for leaf in r.leaf_samples.items()
         ]
@@ -119,7 +125,7 @@ def compare(
     With `confidence` in place of a budget, each run samples until it is that sure of a move
     within `tolerance` of the best, or reaches `max_samples`. `fresh` draws a tree for each run.
     """
-    started, game, seed = time.perf_counter(), ready_game(game), resolve_seed(seed)
+    started, game = time.perf_counter(), ready_game(game)
     require_int("runs", runs, 1, 10**9)
     pool, budgets = Pool(workers, scheduler), _budgets(budget, confidence, max_samples)
     agents = entrants(as_list(policies, *more_policies))
@@ -130,25 +136,29 @@ def compare(
     if confidence is not None:
         sure = _confidence(game, confidence, threshold, stopping, tolerance)
         searchers = [_with_threshold(agent, threshold, 1 - confidence) for agent in searchers]
-    states = [position.state for position in load_positions(game, moves, positions)]
+    starts = load_positions(game, moves, positions)
+    states = [position.state for position in starts]
     if fresh:
         if not hasattr(game, "fresh_state") or moves or positions:
             raise InputError("fresh needs a generated tree from its root, such as maximin:depth=2")
         states = [game.fresh_state(0)]
     for agent in searchers:
         agent.check_budget(max(len(game.legal_moves(state)) for state in states), budgets[0])
-    with claiming(out, _FILES):
-        solver = ExactSolver(game, _SOLVE_SECONDS)
+    plan = {"policies": list(map(spec_of, agents)), "budget": budgets, "fresh": fresh}
+    plan |= {"confidence": confidence and [confidence, threshold, stopping, tolerance]}
+    plan |= {"positions": Openings(0, [each.history for each in starts]).entry(game)["openings"]}
+    with studying("compare", out, seed, plan, game, agents, _FILES) as study:
+        seed, solver = study.seed, ExactSolver(game, _SOLVE_SECONDS)
         problems = [solved_problem(solver, state) for state in states]
         del solver
         runs = -(-runs // len(problems)) * len(problems)
         leaves = _leaf_names(game, problems[0]) if len(problems) == 1 and not fresh else []
         shape = (len(leaves), max(map(len, leaves), default=0))
         job = Trials(game, searchers, budgets, problems, fresh, sure, seed, runs, shape)
-        sums: Sums | None = None
+        totals = Totals(study, job)
 
         def so_far() -> Any:
-            if sums is None:
+            if (sums := totals.sums) is None:
                 return None
             results = [
                 _measurement(game, name, None if sure else samples, sums, (policy, index), leaves)
@@ -163,11 +173,15 @@ def compare(
                 result._write(Path(out))
             return result
 
-        batches = pool.results(job, range(-(-runs // job.block_size)))
-        with keeping(so_far), closing(batches), progress_bar(runs, "run", progress) as bar:
-            for block in itertools.chain.from_iterable(batches):
-                sums = block if sums is None else sums + block
-                bar.update(block.runs)
+        batches = pool.results(job, totals.missing_blocks())
+        with (
+            keeping(so_far),
+            closing(batches),
+            progress_bar(runs, "run", progress, totals.runs) as bar,
+        ):
+            for blocks in batches:
+                totals.add(blocks)
+                bar.update(totals.runs - bar.n)
         return so_far()
 
 

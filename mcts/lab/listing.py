@@ -33,7 +33,9 @@ class Listing(Shown):
 
 def _settings(cls: Any) -> dict[str, str | None]:
     return {
-        key: None if each.default in (None, each.empty) else write_value(each.default)
+        key: None
+        if each.default in (None, each.empty) or repr(each.default) == "<factory>"
+        else write_value(each.default)
         for key, each in parameters(cls).items()
     }
 

@@ -14,25 +14,33 @@ import numpy as np
 from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.arena.earnings import Scoring
+from mcts.arena.formats import fits
 from mcts.arena.live_game import LiveGame
-from mcts.arena.openings import opening_plies_for
+from mcts.arena.openings import Openings
 from mcts.arena.records import CAPPED
-from mcts.arena.running import match
+from mcts.arena.run import Options
 from mcts.arena.schedule import Fixture
 from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
-from mcts.display.showing import Shown, strict
+from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int
 from mcts.game import Game, player_count, reward_range
+from mcts.lab.study import Study, studying
 from mcts.search.turns import Decision
 from mcts.specs.loading import spec_of
 from mcts.stats.intervals import UNKNOWN, Estimate, Sample, proportion, ratios, unbounded_mean
-from mcts.support.files import claiming, write_csv
-from mcts.support.interrupts import keeping
-from mcts.support.seeds import derive_seed, resolve_seed
+from mcts.support.files import write_rows
+from mcts.support.interrupts import keeping, undisturbed
+from mcts.support.journal import parsed
+from mcts.support.seeds import derive_seed
 from mcts.workers.pool import Pool
 
 _FILES = ("profile.csv", "profile.png")
+_PLAYED = dict.fromkeys(("is_draw", "is_capped", "length", "lead_changes"), int) | {
+    "rewards": [float],
+    "branching": float,
+    "values": [float],
+}
 _CLEAR_LEAD = 0.05  # how far from even a value must be to count as a lead
 MEASURES = {
     "first_player_score": "First player's score",
@@ -46,7 +54,7 @@ MEASURES = {
 
 
 @dataclass
-class Profile(Shown):
+class Profile(Result):
     """Each figure is an `Estimate`: a value with its 95% interval."""
 
     game: str
@@ -75,6 +83,9 @@ class Profile(Shown):
         plain = {key: value for key, value in asdict(self).items() if not isinstance(value, list)}
         return strict(plain | figures | {"doublings": steps})
 
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"measure": name} | getattr(self, name)._asdict() for name in MEASURES]
+
 
 @dataclass
 class SelfPlay:
@@ -82,7 +93,7 @@ class SelfPlay:
 
     game: Game
     agent: MCTS
-    plies: int
+    openings: Openings
     seed: int
 
     def run(self, line: Any, numbers: range) -> tuple[list[dict[str, Any]], float]:
@@ -93,7 +104,11 @@ class SelfPlay:
     def _game(self, number: int) -> dict[str, Any]:
         game, agent, players = self.game, self.agent, player_count(self.game)
         fixture, seats = Fixture(number + 1, 0, number, 0, (0,) * players), ["agent"] * players
-        live, values, widths = LiveGame(game, fixture, self.seed, self.plies, "game", seats), [], []
+        live, values, widths = (
+            LiveGame(game, fixture, self.seed, self.openings, "game", seats),
+            [],
+            [],
+        )
         while not live.record["end"]:
             turn, seat = live.turn(), live.seat
             result = agent.search(game, turn.state, turn.seed)
@@ -110,7 +125,9 @@ class SelfPlay:
             "branching": float(np.mean(widths or [1])),
             "lead_changes": _lead_changes(values, players),
             "values": [
-                v if seat == 0 else 1 - v for seat, v in values if seat == 0 or players == 2
+                round(v if seat == 0 else 1 - v, 4)
+                for seat, v in values
+                if seat == 0 or players == 2
             ],
         }
 
@@ -140,7 +157,7 @@ def profile(
     progress: bool | None = None,
 ) -> Profile:
     """Profile a game by `games` of self-play, and a match for each halving of the iterations."""
-    game, seed = ready_game(game), resolve_seed(seed)
+    game = ready_game(game)
     agent = load_agent(agent).for_game(game)
     require_int("games", games, 2, 10**6)
     require_int("doublings", doublings, 1, 30)
@@ -151,35 +168,48 @@ def profile(
         raise InputError(f"{budgets[0]} iterations cannot be halved {doublings} times")
     agent.check(game)
     # The start itself is what gives the first player an advantage or not.
-    job = SelfPlay(game, agent, opening_plies_for(game, opening_plies or 0), seed)
-    pool = Pool(workers, scheduler, agent.cores())
-    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}
-    played: list[dict[str, Any]] = []
+    openings, pool = Openings.of(game, opening_plies or 0), Pool(workers, scheduler, agent.cores())
+    options = Options(games, None, workers, opening_plies, scheduler=scheduler, progress=progress)
+    plan = {"agent": spec_of(agent), "opening_plies": opening_plies}
     steps: dict[int, Estimate] = {}
+    with studying("profile", out, seed, plan, game, [agent], _FILES) as study:
+        job, played = SelfPlay(game, agent, openings, study.seed), _played_before(study)
 
-    def so_far() -> Any:
-        found = _summary(job, played, steps, len(steps) < doublings) if played else None
-        if found and out is not None:
-            _save(found, Path(out))
-        return found
+        def so_far() -> Any:
+            found = _summary(job, played, steps, len(steps) < doublings) if played else None
+            if found and study.folder:
+                write_rows(study.folder / _FILES[0], found.rows())
+                found.plot(study.folder / _FILES[1])
+            return found
 
-    with claiming(out, _FILES):
         with keeping(so_far):
-            _self_play(job, pool, games, progress, played)
+            batches = pool.results(job, range(len(played), games))
+            with (
+                contextlib.closing(batches),
+                progress_bar(games, "game", progress, len(played)) as bar,
+            ):
+                for batch in batches:
+                    with undisturbed():
+                        played += batch
+                        if study.journal:
+                            study.journal.append(batch)
+                    bar.update(len(batch))
             for more, fewer in reversed(list(itertools.pairwise(budgets))):
                 a, b = (replace(agent, iterations=count, name=None) for count in (more, fewer))
-                options.update(seed=derive_seed(seed, more), opening_plies=opening_plies)
-                result = match(game, a, b, games, **options)
+                own = options._replace(seed=derive_seed(study.seed, more), games=len(played))
+                result = study.match(f"{more} against {fewer}", game, a, b, own)
                 steps[more] = Estimate(result.elo, result.elo_low, result.elo_high)
         return so_far()
 
 
-def _self_play(job: SelfPlay, pool: Pool, games: int, progress: Any, played: list[Any]) -> None:
-    batches = pool.results(job, range(games))
-    with contextlib.closing(batches), progress_bar(games, "game", progress) as bar:
-        for batch in batches:
-            played += batch
-            bar.update(len(batch))
+def _played_before(study: Study) -> list[dict[str, Any]]:
+    if study.journal is None:
+        return []
+    played = list(map(parsed, study.journal.lines()))
+    for number, each in enumerate(played, 1):
+        if not fits(each, _PLAYED):
+            raise study.journal.damaged(number)
+    return played
 
 
 def _summary(
@@ -222,14 +252,6 @@ def _first_players_score(rewards: np.ndarray) -> Estimate:
         return ratios(points, np.ones_like(points))[0].interval()
     points = scoring.above_floor(rewards, 1)
     return ratios(points[:, :1], points.sum(axis=1, keepdims=True))[0].interval()
-
-
-def _save(found: Profile, folder: Path) -> None:
-    from mcts.display.plots import save_profile
-
-    rows = [(name, *getattr(found, name)) for name in MEASURES]
-    write_csv(folder / "profile.csv", ("measure", "value", "low", "high"), rows)
-    save_profile(found, folder)
 
 
 def _average(estimates: Sequence[Estimate]) -> Estimate:

@@ -9,7 +9,7 @@ from rich.console import Console
 from mcts.agents.base import Agent
 from mcts.agents.human import Command, Human, ask_move
 from mcts.agents.loading import distinct_names, load_agent
-from mcts.agents.tree_search import TreePlayer
+from mcts.arena.records import unfinished_rewards
 from mcts.checking.ready import ready_game
 from mcts.display.tables import board_text, text
 from mcts.errors import InputError, require_int
@@ -26,7 +26,9 @@ from mcts.game import (
     player_count,
     random_move,
     render,
+    reward_range,
     scaled_rewards,
+    unscaled,
 )
 from mcts.game.notation import moves_named
 from mcts.search.turns import Turn
@@ -78,7 +80,10 @@ class _Session:
             quiet,
         )
         self.names = distinct_names(seats)
-        self.players = [agent.player(game) for agent in seats]
+        self.players = [
+            (agent.apart() if any(agent is each for each in seats[:seat]) else agent).player(game)
+            for seat, agent in enumerate(seats)
+        ]
         self.states = [game.initial_state()]
         self.history: list[Move] = []
         self.console = Console(highlight=False, markup=False, emoji=False)
@@ -90,17 +95,29 @@ class _Session:
     def run(self) -> dict[str, Any]:
         game, rewards = self.game, None
         try:
+            self._start_game()
             while not is_over(game, self.states[-1]) and len(self.history) < max_plies(game):
                 self._take_turn(self.states[-1], game.player(self.states[-1]))
             self._show_board()
             if is_over(game, self.states[-1]):
                 rewards = scaled_rewards(game, self.states[-1])
             self._say(self._verdict(rewards), "bold")
+            for player in self.players:
+                earned = rewards or unfinished_rewards(self.names, None)
+                player.end_game(0, self.states[-1], unscaled(earned, reward_range(game)))
         except Command:
             pass
+        finally:
+            for player in self.players:
+                player.close()
         names = [move_name(game, state, move) for state, move in zip(self.states, self.history)]
         self._say(f"Moves: {' '.join(names)}\nSeed: {self.seed}")
         return {"agents": self.names, "moves": names, "rewards": rewards, "seed": self.seed}
+
+    def _start_game(self) -> None:
+        for seat, player in enumerate(self.players):
+            player.new_game(0)
+            player.start_game(0, seat)
 
     def _verdict(self, rewards: list[float] | None) -> str:
         if rewards is None:
@@ -135,11 +152,7 @@ class _Session:
             self._ask(state, seat, seed)
             return
         player, started = self.players[seat], time.perf_counter()
-        if isinstance(player, TreePlayer):  # which keeps its tree and tables through the game
-            player.choose([Turn(0, state, seed, self.history)])
-            result = player.searcher.result(state, self.game.legal_moves(state))
-        else:
-            result = self.seats[seat].search_turn(self.game, Turn(0, state, seed, self.history))
+        result = player.result(Turn(0, state, seed, self.history))
         result.move = own_move(self.game, state, result.move, self.names[seat])
         result.game, result.state, result.seed = self.game, state, None
         result.seconds = time.perf_counter() - started
@@ -161,7 +174,9 @@ class _Session:
                     raise
                 if str(command) == "hint":
                     self._say("Hint", "bold")
-                    self.console.print(self.adviser.search(self.game, state, seed))
+                    self.console.print(
+                        self.adviser.search_turn(self.game, Turn(0, state, seed, self.history))
+                    )
                 elif self._undo():
                     return
 
@@ -177,6 +192,5 @@ class _Session:
             self._say("There is no move of yours to undo.")
             return False
         del self.states[own[-1] + 1 :], self.history[own[-1] :]
-        for player in self.players:
-            player.new_game(0)
+        self._start_game()
         return True

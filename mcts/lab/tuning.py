@@ -1,134 +1,135 @@
-"""`tune`: Optuna searches an agent's settings, and fresh games confirm the winner."""
+"""`tune`: fits a response to trials of an agent's settings, and tests its peak on fresh games."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mcts.agents.loading import adjusted, load_agent
 from mcts.arena.results import MatchResult
-from mcts.arena.running import match
+from mcts.arena.run import Options
+from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
-from mcts.display.showing import Shown
-from mcts.errors import InputError, import_extra, require_int
-from mcts.game import player_count
-from mcts.specs.loading import load_game, spec_of
-from mcts.specs.syntax import with_settings
+from mcts.display.showing import Result, strict
+from mcts.errors import InputError, require_int
+from mcts.lab.ranges import Span, read_space, space_for
+from mcts.lab.study import match_plan, studying
+from mcts.lab.tuner import MOST_TRIALS, Tuner
+from mcts.specs.loading import spec_of
+from mcts.support.files import write_rows
 from mcts.support.interrupts import Interrupted, keeping
-from mcts.support.seeds import derive_seed, resolve_seed
+from mcts.support.seeds import derive_seed
+
+_FILES = ("trials.csv", "response.csv", "response.png")
 
 
 @dataclass
-class Tuning(Shown):
-    """`trial_score` flatters the winner, which was picked for it; `confirmation` does not."""
+class Tuning(Result):
+    """`best` is at the peak of the fitted response. Only `confirmation` measures it fairly."""
 
     best: str
     settings: dict[str, Any]
-    trial_score: float
+    trial_score: float  # of the trial that is nearest to it
     confirmation: MatchResult | None  # None if it was interrupted before any fresh game
     trials: list[dict[str, Any]]
+    response: dict[str, list[dict[str, Any]]]  # along each setting, with the others at their best
+    scales: dict[str, str]  # of each setting: linear, log or choice
+    measure: str  # the figure that is a trial's `merit`
     seed: int
     interrupted: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"confirmation": self.confirmation and self.confirmation.to_json()}
+        confirmation = self.confirmation and self.confirmation.to_json()
+        return strict(vars(self) | {"confirmation": confirmation})
 
-
-def parse_range(key: str, text: str) -> Any:
-    """`0.1..2.0` or `1..8` is a range, with `:log` on a log scale; `a/b/c` is a choice."""
-    if ".." not in text:
-        return text.split("/")
-    span, _, scale = text.partition(":")
-    try:
-        low, high = (int(e) if e.strip("+-").isdigit() else float(e) for e in span.split(".."))
-    except ValueError:
-        raise InputError(f"{key}={text} should read like 0.1..2.0, 1..8 or 0.01..1:log") from None
-    return (low, high, scale) if scale else (low, high)
-
-
-def _distribution(optuna: Any, agent: Any, key: str, given: Any) -> Any:
-    given = parse_range(key, given) if isinstance(given, str) else given
-    if isinstance(given, list):
-        for choice in given:
-            adjusted(agent, {key: choice})
-        return optuna.distributions.CategoricalDistribution(given)
-    low, high, *scale = given
-    if not low < high or scale not in ([], ["log"]) or (scale and low <= 0):
-        raise InputError(f"{key} needs a range from low to high, above 0 if it is `log`: {given}")
-    for end in (low, high):
-        adjusted(agent, {key: end})
-    try:  # the setting decides whether its values are whole, not how the range is written
-        adjusted(agent, {key: low + min(0.5, (high - low) / 2)})
-    except InputError:
-        return optuna.distributions.IntDistribution(int(low), int(high), log=bool(scale))
-    return optuna.distributions.FloatDistribution(low, high, log=bool(scale))
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"trial": number, "agent": trial["agent"], **trial["settings"]}
+            | {key: trial[key] for key in ("score", "mean_reward")}
+            for number, trial in enumerate(self.trials, 1)
+        ]
 
 
 def tune(
     game: Any,
     agent: Any,
     opponent: Any,
-    space: Mapping[str, Any],
+    space: Mapping[str, Any] | Sequence[str],
     *,
     trials: int = 30,
     games: int = 200,
     confirm: int = 1000,
     seed: int | None = None,
+    out: str | Path | None = None,
     progress: bool | None = None,
     **options: Any,
 ) -> Tuning:
     """Find the settings with which `agent` earns most against a fixed opponent.
 
     `space` gives each setting a range `(low, high)` or `(low, high, "log")`, or a list of choices.
-    Each trial is a match of `games`. Other options go to `match`.
+    Each trial is a match of `games`. Other options are those of `match`.
     """
-    optuna = import_extra("optuna", "tune")
-    for name, count in (("trials", trials), ("games", games), ("confirm", confirm)):
-        require_int(name, count, 1)
+    require_int("trials", trials, 1, MOST_TRIALS)
+    require_int("games", games, 1)
+    require_int("confirm", confirm, 1)
     if not space:
         raise InputError("name a setting to tune, such as c=0.1..2")
-    game, opponent, seed = load_game(game), load_agent(opponent), resolve_seed(seed)
-    space = {key.lower().replace("-", "_"): given for key, given in space.items()}
-    distributions = {key: _distribution(optuna, agent, key, given) for key, given in space.items()}
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    sampler = optuna.samplers.TPESampler(seed=seed % 2**32)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    tried: list[dict[str, Any]] = []
-    with (
-        keeping(lambda: _so_far(tried, None, seed)),
-        progress_bar(trials, "trial", progress) as bar,
-    ):
-        for number in range(trials):
-            trial = study.ask(distributions)
-            settings = {key: _short(value) for key, value in trial.params.items()}
-            candidate, trial_seed = adjusted(agent, settings), derive_seed(seed, "trial", number)
-            result = match(
-                game, candidate, opponent, games, seed=trial_seed, progress=False, **options
-            )
-            # Alone, the score cancels the luck that both had. With others it misses shared gains.
-            merit = result.score if player_count(game) == 1 else result.mean_reward
-            study.tell(trial, merit)
-            spec = with_settings(agent, settings) if isinstance(agent, str) else spec_of(candidate)
-            figures = {"score": result.score, "mean_reward": result.mean_reward, "merit": merit}
-            tried.append({"agent": spec, "settings": settings} | figures)
-            bar.update()
-    winner, fresh = adjusted(agent, _best(tried)["settings"]), derive_seed(seed, "confirm")
-    try:
-        final = match(game, winner, opponent, confirm, seed=fresh, progress=progress, **options)
-    except KeyboardInterrupt as stop:
-        raise Interrupted(_so_far(tried, getattr(stop, "result", None), seed)) from None
-    return _so_far(tried, final, seed)
+    game, opponent, ranges = (
+        ready_game(game),
+        load_agent(opponent),
+        space_for(agent, read_space(space)),
+    )
+    shared, agents = Options.of(games=games, **options), [load_agent(agent), opponent]
+    plan = {"agent": spec_of(agents[0]), "opponent": spec_of(opponent), "games": games}
+    plan |= {"space": repr(ranges)} | match_plan(game, shared)
+    with studying("tune", out, seed, plan, game, agents, _FILES) as study:
+        tuner = Tuner(agent, ranges, study.seed)
+
+        def so_far(final: MatchResult | None = None) -> Any:
+            if not tuner.trials:
+                return None
+            found = _summary(tuner, final, study.seed)
+            if study.folder:
+                _save(found, study.folder)
+            return found
+
+        with keeping(so_far), progress_bar(trials, "trial", progress) as bar:
+            tuner.run(study, "", game, opponent, trials, shared, bar.update)
+            best, _ = tuner.recommendation()
+        fresh = shared._replace(
+            games=confirm, seed=derive_seed(study.seed, "confirm"), progress=progress
+        )
+        try:
+            final = study.match(f"confirm {best}", game, adjusted(agent, best), opponent, fresh)
+        except KeyboardInterrupt as stop:
+            raise Interrupted(so_far(getattr(stop, "result", None))) from None
+        return so_far(final)
 
 
-def _best(tried: list[dict[str, Any]]) -> dict[str, Any]:
-    return max(tried, key=lambda trial: trial["merit"])
+def _summary(tuner: Tuner, final: MatchResult | None, seed: int) -> Tuning:
+    best, response = tuner.recommendation()
+    scales = {
+        key: ("log" if each.is_log else "linear") if isinstance(each, Span) else "choice"
+        for key, each in tuner.space.items()
+    }
+    return Tuning(
+        tuner.spec(best),
+        best,
+        tuner.score_near(best),
+        final,
+        tuner.trials,
+        response,
+        scales,
+        tuner.measure,
+        seed,
+        interrupted=final is None or final.interrupted,
+    )
 
 
-def _so_far(tried: list[dict[str, Any]], final: MatchResult | None, seed: int) -> Any:
-    if not tried:
-        return None
-    best, is_cut = _best(tried), final is None or final.interrupted
-    return Tuning(best["agent"], best["settings"], best["score"], final, tried, seed, is_cut)
-
-
-def _short(value: Any) -> Any:
-    return float(f"{value:.4g}") if isinstance(value, float) else value
+def _save(found: Tuning, folder: Path) -> None:
+    write_rows(folder / "trials.csv", found.rows())
+    curves = found.response.items()
+    write_rows(
+        folder / "response.csv", [{"setting": key} | p for key, curve in curves for p in curve]
+    )
+    found.plot(folder / "response.png")

@@ -32,7 +32,7 @@ class AnytimeSearch:
             require_positive("seconds", seconds)
         try:
             if iterations is None and seconds is None:
-                self._searcher.spend_budget(started)
+                self._searcher.think(started)
             else:
                 self._searcher.run(iterations or MAX_VISITS, started + (seconds or math.inf))
         finally:

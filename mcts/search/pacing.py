@@ -14,7 +14,7 @@ _SLICE_SECONDS = 0.05
 _GROWTH = 48
 _FEW_STEPS = 4
 
-# Called between slices. A worker process uses it to show that it has not hung.
+# Called between slices. A worker shows with it that it has not hung; a true result ends the search.
 on_slice: Callable[[], object] = int
 
 
@@ -22,9 +22,8 @@ def run_in_slices(advance: Callable[[int], bool], deadline: float = math.inf) ->
     """Call `advance(steps)` at least once, until it returns False or the deadline passes."""
     steps, now = 1, time.perf_counter()
     while advance(steps):
-        on_slice()
         started, now = now, time.perf_counter()
-        if now >= deadline:
+        if on_slice() or now >= deadline:
             return
         # Aiming at half of the time left keeps a change of pace from overshooting.
         seconds = min(_SLICE_SECONDS, (deadline - now) / 2 + 2e-5)
@@ -33,23 +32,23 @@ def run_in_slices(advance: Callable[[int], bool], deadline: float = math.inf) ->
 
 @compiled
 @dataclass(frozen=True)
-class Clock:
+class Deadline:
     """Lets a playout of slow rules give up at a deadline, which one slice alone would pass."""
 
     now: Held
-    deadline: Any
+    time: Any
 
     @staticmethod
-    def stopped() -> "Clock":
-        return Clock(Held(time.perf_counter), table([math.inf]))
+    def none() -> "Deadline":
+        return Deadline(Held(time.perf_counter), table([math.inf]))
 
     def run(self, advance: Callable[[int], bool], deadline: float, steps: int) -> bool:
         """Rules that manage many steps in a slice are spared the looks at the time."""
-        self.deadline[0] = deadline if steps <= _FEW_STEPS else math.inf
+        self.time[0] = deadline if steps <= _FEW_STEPS else math.inf
         try:
             return advance(steps)
         finally:
-            self.deadline[0] = math.inf
+            self.time[0] = math.inf
 
     def has_run_out(self) -> bool:
-        return self.deadline[0] < math.inf and call_for_float(self.now) >= self.deadline[0]
+        return self.time[0] < math.inf and call_for_float(self.now) >= self.time[0]

@@ -12,7 +12,8 @@ from mcts.search.merging import merged
 from mcts.search.tree import Forest, Node
 
 LINE_PLIES = 24
-CHOICE = record({"move": "i8", "iterations": "i8", "ready": "?"})
+# The value of a move that was never tried is -1.
+CHOICE = record({"move": "i8", "iterations": "i8", "value": "f8", "ready": "?"})
 SUMMARY = record({"move": "i8", "visits": "i8", "value": "f8", "proven": "?"})
 
 
@@ -49,6 +50,8 @@ def decide(readout: Readout, positions: int, with_summary: bool) -> tuple[int, i
         chosen, ready = _choose(readout, root, position * readout.batch)
         source.stream = stream  # reading a search must not change it
         choice.move, choice.ready, choice.iterations = chosen.move, ready, 0
+        is_known = chosen.visits > 0 or chosen.is_proven
+        choice.value = value_of(chosen, root.player) if is_known else -1.0
         for number in range(position * readout.batch, (position + 1) * readout.batch):
             choice.iterations += readout.sources[number].iterations
             capped += readout.sources[number].capped

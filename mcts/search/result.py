@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mcts.display.showing import Shown
+from mcts.display.showing import Result
 from mcts.game import Move, State, move_name, own_units
 
 
@@ -19,7 +19,7 @@ class MoveResult(NamedTuple):
 
 
 @dataclass
-class SearchResult(Shown):
+class SearchResult(Result):
     """The chosen move and its value in [0, 1] for the player to move (None if unknown)."""
 
     move: Move
@@ -59,11 +59,9 @@ class SearchResult(Shown):
             "moves": _named(self.game, self.state, self.moves),
         }
 
-    def plot(self, path: Any = None) -> Any:
-        """A matplotlib figure of the top levels and principal line, saved if given a path."""
-        from mcts.display.tree_plot import plot_search
-
-        return plot_search(self, path)
+    def rows(self) -> list[dict[str, Any]]:
+        moves = self.moves or [MoveResult(self.move, self.iterations, self.value, self.proven)]
+        return _named(self.game, self.state, [move._replace(replies=()) for move in moves])
 
 
 _PLAIN_KEYS = [

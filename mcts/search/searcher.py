@@ -14,7 +14,7 @@ from mcts.compile.layouts import BOOL, INT
 from mcts.compile.watching import Binding, is_current
 from mcts.errors import RulesError
 from mcts.game import Game, Move, State
-from mcts.native.bits import word
+from mcts.search.budgets import spend_budget, spend_clock
 from mcts.search.control import grant, start
 from mcts.search.core import iterate
 from mcts.search.guard import iterate_in_turn
@@ -24,11 +24,8 @@ from mcts.search.readout import decide
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.reuse import follow, keep_subtree
 from mcts.search.settings import Settings
-from mcts.search.tree import MAX_VISITS
-from mcts.search.turns import Decision, Turn
+from mcts.search.turns import Clock, Decision, Turn
 from mcts.search.workspace import Workspace
-
-_AGREE_STEPS = 20  # `agree` spends its extra budget in this many parts
 
 
 class Searcher:
@@ -51,7 +48,7 @@ class Searcher:
         self._choices = np.asarray(space.readout.choices)
         self._summaries = np.asarray(space.readout.summaries)
         self._line = np.asarray(space.readout.line)
-        self._extra_share = getattr(space.readout.final.part, "extra", 0) / _AGREE_STEPS
+        self._extra = getattr(space.readout.final.part, "extra", 0)
         self.plan(settings.iterations or 0)
 
     def _bind_kernels(self) -> None:
@@ -89,7 +86,7 @@ class Searcher:
         for group in range(groups):
             started = time.perf_counter()
             self.start(turns[len(turns) * group // groups : len(turns) * (group + 1) // groups])
-            self.spend_budget(started)
+            self.think(started, turns[0].clock)
             decisions += self.decisions()
         return decisions
 
@@ -97,7 +94,7 @@ class Searcher:
         """Set up a search of each turn's position."""
         settings, space = self.settings, self.space
         self._count = len(turns)
-        for index, (slot, state, seed, history) in enumerate(turns):
+        for index, (slot, state, seed, history, _, _) in enumerate(turns):
             first_tree = (slot if settings.reuse else index) * settings.trees_each
             is_new = self._carry_over(slot, first_tree, history)
             state = self._convert(state)
@@ -124,27 +121,23 @@ class Searcher:
             self._keep(tree, root)
         return False
 
-    def spend_budget(self, started: float) -> None:
-        """Search for the agent's own budget, and longer if its final-move rule asks for that."""
-        budget, seconds = self.settings.iterations, self.settings.seconds or math.inf
-        self.run(budget or MAX_VISITS, started + seconds)
-        share = self._extra_share
-        for step in range(1, _AGREE_STEPS + 1 if share else 0):
-            unsure = np.flatnonzero(~self.choices()["ready"]).tolist()
-            if not unsure:
-                break
-            more = int(budget * share * step) - int(budget * share * (step - 1)) if budget else None
-            which = word(sum(1 << index for index in unsure))
-            deadline = started + seconds * (1 + step * share)
-            self.run(MAX_VISITS if more is None else more, deadline, which)
+    def think(self, started: float, clock: Clock | None = None) -> None:
+        """Search for the agent's own budget, or for less if the clock says so."""
+        iterations, own = self.settings.iterations, self.settings.seconds
+        if clock and clock.seats and not iterations:
+            spend_clock(self, clock, own, started)
+            return
+        allowed = clock.seconds if clock else math.inf
+        seconds = min(own or math.inf, allowed / (1 + self._extra))
+        spend_budget(self, iterations, seconds, self._extra, started)
 
     def run(self, iterations: int, deadline: float = math.inf, which: int = -1) -> None:
         """Add iterations to the searches whose bit is set in `which`, until the deadline."""
         for thread, give in enumerate(self._grant):
             give(self._count, self.settings.share(iterations, thread), which)
         advance: Any = self._advance_threads if self._threads else self._advance
-        if deadline < math.inf and self.space.clock:
-            advance = functools.partial(self.space.clock.run, advance, deadline)
+        if deadline < math.inf and self.space.deadline:
+            advance = functools.partial(self.space.deadline.run, advance, deadline)
         run_in_slices(advance, deadline)
 
     def _advance(self, steps: int, thread: int = 0) -> bool:
@@ -177,6 +170,14 @@ class Searcher:
         self._decide(self._count, False)
         return self._choices[: self._count]
 
+    def progress(self) -> tuple[int, int]:
+        """The only search's iterations, and its move's lead in visits, if it is ready to play."""
+        moves = self._summaries[: self._decide(1, True)[0]]
+        move, iterations, _, is_ready = self._choices.item(0)
+        visits, is_chosen = moves["visits"], moves["move"] == move
+        lead = int(visits[is_chosen].sum() - visits[~is_chosen].max(initial=0))
+        return iterations + self._other_threads("iterations"), lead * is_ready
+
     def root_slots(self) -> np.ndarray:
         """Where each search's tree starts in the forest."""
         trees = self.space.searches[0].lanes["tree"][:: self.settings.batch][: self._count]
@@ -185,7 +186,8 @@ class Searcher:
     def decisions(self) -> list[Decision]:
         decode, others = self.space.decode, self._other_threads("iterations")
         return [
-            Decision(decode(move), count + others) for move, count, _ in self.choices().tolist()
+            Decision(decode(move), count + others, value if value >= 0 else None)
+            for move, count, value, _ in self.choices().tolist()
         ]
 
     def _other_threads(self, counter: str) -> int:

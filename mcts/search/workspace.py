@@ -24,7 +24,7 @@ from mcts.search.leaves.memories import Memories
 from mcts.search.leaves.playouts import JOB, Observer, Playouts
 from mcts.search.leaves.users_playouts import UsersPlayout
 from mcts.search.leaves.vector_lanes import VectorLanes
-from mcts.search.pacing import Clock
+from mcts.search.pacing import Deadline
 from mcts.search.parts import runs_natively, takes_descent
 from mcts.search.readout import CHOICE, LINE_PLIES, SUMMARY, Readout
 from mcts.search.rules import move_codes, rules_of
@@ -57,7 +57,7 @@ class Workspace:
         self._lane_count = width * settings.batch
         self._plant_trees((games if settings.reuse else width) * settings.trees_each, most)
         self.memories = Memories(playout, games, threads, settings.batch)
-        self.clock = Clock.stopped() if self.form.is_plain else None
+        self.deadline = Deadline.none() if self.form.is_plain else None
         self.posts = zeros(threads, POST)
         self.guards = self._guards()
         self.searches: list[Search] = []
@@ -165,7 +165,7 @@ class Workspace:
             if is_packed and not tracks_movers
             else None,
             team=LeafTeam(self.posts, settings.threads, thread) if settings.shares_leaves else None,
-            clock=self.clock,
+            deadline=self.deadline,
             first_label=thread * settings.playouts if settings.shares_leaves else 0,
             memories=self.memories.floats,
             rewards=rewards,

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import math
+import typing
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,7 +21,7 @@ from mcts.game.state_classes import why_not_a_game
 from mcts.specs import registry
 from mcts.specs.registry import FINAL, GAME, PLAYOUT, POLICY
 from mcts.specs.signatures import require_signatures
-from mcts.specs.syntax import parse, read_value, write_value
+from mcts.specs.syntax import Spec, parse, read_value, write_value
 from mcts.specs.user_files import load_from_file
 from mcts.support.origins import as_written, is_built_in
 
@@ -57,6 +58,7 @@ def load_game(game: Any) -> Game:
 def rebuilt(thing: Any, changes: Mapping[str, Any]) -> Any:
     cls, name = type(thing), registry.name_of(type(thing))
     kept = {key: getattr(thing, key) for key in parameters(cls) if hasattr(thing, key)}
+    kept |= getattr(thing, "_spec_settings", {})
     texts = {key: write_value(value) for key, value in changes.items()}
     for part in _part_kinds(cls).keys() & kept.keys() - texts.keys():
         inner = [key for key in texts if key.startswith(f"{part}.") and kept[part] is not None]
@@ -64,21 +66,29 @@ def rebuilt(thing: Any, changes: Mapping[str, Any]) -> Any:
             kept[part] = rebuilt(
                 kept[part], {key.partition(".")[2]: texts.pop(key) for key in inner}
             )
-    return cls(**kept | arguments_for(cls, name, texts))
+    given = arguments_for(cls, name, texts)
+    tables = {k: kept[k] | v for k, v in given.items() if isinstance(v, dict) and k in kept}
+    return cls(**kept | given | tables)
 
 
 def spec_of(thing: Any) -> str:
     """A spec with each setting that differs from its default. A user's class has its bare name."""
+    name, settings = described(thing)
+    tail = ",".join(f"{key}={value}" for key, value in settings.items())
+    return f"{name}:{tail}" if tail else name
+
+
+def described(thing: Any, with_defaults: bool = False) -> Spec:
     thing = as_written(thing)
-    settings = _changed_settings(thing)
+    settings = _changed_settings(thing, with_defaults)
     # An agent may go by the name of one of its parts, whose settings then stand beside its own.
     if is_built_in(thing) and (key := vars(type(thing)).get("named_after")):
         thing = getattr(thing, key)
-        settings = _changed_settings(thing) | {
+        settings = _changed_settings(thing, with_defaults) | {
             name: value for name, value in settings.items() if name.partition(".")[0] != key
         }
-    tail = ",".join(f"{key}={value}" for key, value in settings.items() if key != "name")
-    return registry.name_of(type(thing)) + (f":{tail}" if tail else "")
+    settings.pop("name", None)
+    return Spec(registry.name_of(type(thing)), settings)
 
 
 def as_list(first: Any, *more: Any) -> list[Any]:
@@ -100,17 +110,20 @@ def parameters(cls: Any) -> dict[str, inspect.Parameter]:
     }
 
 
-def _changed_settings(thing: Any) -> dict[str, str]:
+def _changed_settings(thing: Any, with_defaults: bool = False) -> dict[str, str]:
     changed = {}
     for key, parameter in parameters(type(thing)).items():
         default = parameter.default
         value = getattr(thing, key, getattr(thing, "_spec_settings", {}).get(key, default))
         if key in _part_kinds(type(thing)) and not isinstance(value, _PLAIN):
             name = registry.name_of(type(value))
-            if name != default and type(value) is not type(default):
+            if with_defaults or (name != default and type(value) is not type(default)):
                 changed[key] = name
-            changed |= {f"{key}.{inner}": text for inner, text in _changed_settings(value).items()}
-        elif write_value(value) != write_value(default):
+            below = _changed_settings(value, with_defaults)
+            changed |= {f"{key}.{inner}": text for inner, text in below.items()}
+        elif typing.get_origin(parameter.annotation) is dict and is_built_in(thing):
+            changed |= {f"{key}.{inner}": write_value(each) for inner, each in value.items()}
+        elif with_defaults or write_value(value) != write_value(default):
             changed[key] = write_value(value)
     return changed
 
@@ -165,6 +178,10 @@ def arguments_for(
             if not isinstance(part, str):
                 raise InputError(f"name the {key} before its settings, as in {key}=...")
             arguments[parameter.name] = build(find(part, kind), part, inner)
+        elif typing.get_origin(parameter.annotation) is dict:
+            if key in settings:
+                raise InputError(f"name the {key} after a dot, as in {key}.NAME=VALUE")
+            arguments[parameter.name] = inner
         elif inner:
             raise InputError(f"{key} has no settings of its own, so {prefix}... means nothing")
         elif key == "evaluator":

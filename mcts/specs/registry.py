@@ -67,6 +67,7 @@ _BUILT_IN = {
         "alphabeta": "AlphaBeta",
         "expert": "Expert",
         "openspiel": "OpenSpielAgent",
+        "engine": "Engine",
         "human": "Human",
     },
 }

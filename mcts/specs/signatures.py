@@ -14,7 +14,8 @@ _PARAMETERS = {
     | dict.fromkeys(_OF_A_STATE, "state")
     | dict.fromkeys(_FOR_A_PLAYER, "state, player")
     | dict.fromkeys(("play", "probability", "move_name"), "state, move"),
-    AGENT: {"search": "game, state, seed", "start_up": "game"},
+    AGENT: {"search": "game, state, seed", "start_up": "game"}
+    | {"start_game": "game, player", "end_game": "game, state, rewards"},
 }
 # A helper may have one of these names. It is in the way only when an option uses it.
 _SELDOM_CALLED = ("key", "future_key", "predicates", "banked")
@@ -32,8 +33,11 @@ def require_signature(thing: Any, kind: str, name: str, names: list[str]) -> Non
     if not inspect.ismethod(method := getattr(thing, name, None)):
         return
     positional, keywords = (names[:-1], {names[-1]: None}) if name == "search" else (names, {})
+    signature = inspect.signature(method)
+    if name == "search":
+        keywords |= dict.fromkeys(signature.parameters.keys() & {"history", "seconds", "clock"})
     try:
-        inspect.signature(method).bind(*positional, **keywords)
+        signature.bind(*positional, **keywords)
     except TypeError:
         wanted = ", ".join(["self", *names])
         raise InputError(

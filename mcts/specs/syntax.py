@@ -28,13 +28,19 @@ def parse(text: str) -> Spec:
     # Commas inside brackets belong to the value, as in game=hex(num_rows=5,num_cols=5).
     for item in re.findall(r"(?:\([^()]*\)|[^,])+", tail):
         key, equals, value = (part.strip() for part in item.partition("="))
-        key = key.lower().replace("-", "_")
+        key = plain_key(key)
         if not (key and equals and value):
             raise InputError(f"{item.strip()!r} in {text!r} should be key=value")
         if key in settings:
             raise InputError(f"{key} is given twice in {text!r}")
         settings[key] = value
     return Spec(file + separator + name.strip(), settings)
+
+
+def plain_key(key: str) -> str:
+    """In lower case, with underscores. The name of another program's option is left as it is."""
+    head, dot, rest = key.partition(".")
+    return f"option{dot}{rest}" if head.lower() == "option" else key.lower().replace("-", "_")
 
 
 def with_settings(spec: str, settings: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ import csv
 import io
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,12 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
     text = io.StringIO()
     csv.writer(text).writerows([_as_text(cell) for cell in row] for row in (header, *rows))
     write_text(path, text.getvalue())
+
+
+def write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    """With a column for each key that any row has."""
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    write_csv(path, header, ([row.get(key) for key in header] for row in rows))
 
 
 def _as_text(cell: Any) -> Any:

@@ -28,13 +28,18 @@ class Line:
         self._last_beat = 0.0
         self.patience: float | None = None
         self._is_plain = False  # whether the supervisor holds `patience` and no note
+        self._is_strict = False
 
     def send(self, kind: str, content: Any) -> None:
         self._pipe.write(pickle.dumps((kind, content)))
         self._pipe.flush()
 
-    def expect(self, patience: float | None, note: Any = None) -> None:
-        """Say how long a silence may last from now on, and what to tell if the worker is lost."""
+    def expect(self, patience: float | None, note: Any = None, is_strict: bool = False) -> None:
+        """Say how long a silence may last from now on, and what to tell if the worker is lost.
+
+        Under a strict limit, signs of progress do not break the silence.
+        """
+        self._is_strict = is_strict
         if self._is_plain and note is None and patience == self.patience:
             self.beat()
             return
@@ -50,7 +55,7 @@ class Line:
         self.send("remark", text)
 
     def beat(self) -> None:
-        if (now := time.monotonic()) - self._last_beat > _BEAT_SECONDS:
+        if (now := time.monotonic()) - self._last_beat > _BEAT_SECONDS and not self._is_strict:
             self._last_beat = now
             self.send("beat", None)
 
@@ -80,16 +85,26 @@ def main() -> None:
     while True:
         content, method, arguments = requests.get()
         try:
+            if content is not None or method is None:
+                _close(job)
+            if method is None:
+                line.send("result", None)
+                job = None
+                continue
             if content is not None:
+                job = None
                 files_used.start_afresh()
                 job = unpack(content)
-            if method:
-                line.expect(None)
-                line.send("result", getattr(job, method)(line, *arguments))
-        except InputError as error:
-            line.send("error", InputError(describe_fault(error)))
+            line.expect(None)
+            line.send("result", getattr(job, method)(line, *arguments))
         except (Exception, SystemExit) as error:
-            if is_users_fault(error):
+            _close(job)
+            if isinstance(error, InputError) or is_users_fault(error):
                 line.send("error", InputError(describe_fault(error)))
             else:
                 line.send("error", RuntimeError(f"a worker failed:\n{traceback.format_exc()}"))
+
+
+def _close(job: Any) -> None:
+    if hasattr(job, "close"):
+        job.close()

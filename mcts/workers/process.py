@@ -17,6 +17,7 @@ from typing import Any
 from mcts.workers.shipping import Parcel
 
 _POLL_SECONDS, _LAST_BREATH_SECONDS = 0.25, 2.0
+_CLOSING_SECONDS = 10.0
 _ONE_CORE = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 # All workers must order sets of strings alike, whatever started them. Dask sets a seed of its own.
 _ONE_ORDER = {"PYTHONHASHSEED": "0"}
@@ -66,8 +67,8 @@ class Worker:
 
     def call(self, parcel: Parcel, method: str, *arguments: Any, reports: Any = None) -> Any:
         """Run `job.method(line, *arguments)` in the process. What it reports joins `reports`."""
-        self._send(None if parcel.token == self.token else parcel.opened(), method, arguments)
-        self.token = parcel.token
+        content, self.token = None if parcel.token == self.token else parcel.opened(), parcel.token
+        self._send(content, method, arguments)
         patience, note, remark, silence = None, None, None, 0.0
         while True:
             try:
@@ -96,13 +97,24 @@ class Worker:
                 raise InterruptedError if self.is_cancelled else loss
 
     def drop_job(self) -> None:
+        """Return once the programs that the job started have ended."""
+        self._send(None, None, ())
+        kind = None
+        with contextlib.suppress(queue.Empty):
+            while kind not in ("result", "error", "gone"):
+                kind, _ = self._messages.get(timeout=_CLOSING_SECONDS)
+        if kind != "result":
+            self.kill()
         self.token = None
-        self._send(pickle.dumps(None), None, ())
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
     def kill(self) -> int:
+        if self.token and self.is_alive():
+            from mcts.support.warden import freeze_and_end_descendants
+
+            freeze_and_end_descendants(self._process.pid)
         self._process.kill()
         with contextlib.suppress(OSError):
             self._process.stdin.close()  # type: ignore[union-attr]

@@ -1,10 +1,8 @@
-"""Times work in a worker, and says how much of that time the work itself must answer for."""
+"""Says how much of the time that work took in a worker the work itself must answer for."""
 
-import contextlib
-import time
-from pathlib import Path
+import functools
+import os
 
-_SCHEDULER = Path("/proc/thread-self/schedstat")  # on Linux
 _pauses = 0
 
 
@@ -14,18 +12,25 @@ def note_pause(*_: object) -> None:
     _pauses += 1
 
 
+@functools.cache
+def _scheduler_file() -> int | None:
+    """Linux's account of the thread that first asks, which is the one that runs jobs."""
+    try:
+        return os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+    except OSError:
+        return None
+
+
 def _seconds_without_a_core() -> float:
-    with contextlib.suppress(OSError):
-        return int(_SCHEDULER.read_bytes().split()[1]) / 1e9
-    return 0.0
+    file = _scheduler_file()
+    return 0.0 if file is None else int(os.pread(file, 100, 0).split()[1]) / 1e9
 
 
 class Stopwatch:
     def __init__(self) -> None:
         self._pauses, self._waited = _pauses, _seconds_without_a_core()
-        self._started = time.perf_counter()
 
-    def own_seconds(self) -> float:
-        """The time so far, less what other programs took. After a pause, none can be told."""
-        seconds = time.perf_counter() - self._started
-        return 0.0 if _pauses > self._pauses else seconds - _seconds_without_a_core() + self._waited
+    def own(self, seconds: float) -> float:
+        """Of seconds that have passed since, those that no other program took. 0 after a pause."""
+        waited = _seconds_without_a_core() - self._waited
+        return 0.0 if _pauses > self._pauses else max(seconds - waited, 0.0)

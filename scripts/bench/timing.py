@@ -14,7 +14,7 @@ import pyspiel
 
 import mcts
 from mcts.agents.openspiel import counterpart
-from mcts.arena.openings import opening
+from mcts.arena.openings import Openings
 
 Rows = Iterator[Sequence[str]]
 Work = Callable[[int], float]  # takes a seed, and returns how much it did
@@ -61,7 +61,7 @@ def print_table(title: str, rows: Rows) -> list[Sequence[str]]:
 
 def histories(game: Any, plies: int, count: int = 16) -> list[list[Any]]:
     """Random lines that leave a choice to make."""
-    return [opening(game, plies, 2027, number) for number in range(count if plies else 1)]
+    return [Openings(plies).moves(game, 2027, number) for number in range(count if plies else 1)]
 
 
 def our_search(game: Any, spec: Any, plies: int = 0, unit: str = "iterations") -> Work:

@@ -66,7 +66,7 @@ def test_kalah_agrees_with_sowing_seed_by_seed_at_every_size(empty_capture):
             expected = theirs[0].reshape(2, -1).tolist()
             if not reference.legal_moves(theirs):
                 expected = [[0] * pits + [sum(side)] for side in expected]
-            assert list(game.board(ours)) == expected
+            assert list(game.sides(ours)) == expected
             assert game.player(ours) == theirs[1]
         assert game.legal_moves(ours) == []
         assert game.reward(ours, 0) == reference.reward(theirs, 0)
@@ -79,7 +79,7 @@ def test_kalah_sows_a_pit_of_over_127_seeds(pit):
     board[pit], board[9] = 190, 2
     state = (bits.word(190 << 8 * pit), 2, 0, 0)
     assert game.legal_moves(state) == [pit]
-    after = game.board(game.play(state, pit))
+    after = game.sides(game.play(state, pit))
     assert [*itertools.chain(*after)] == reference.play((board, 0), pit)[0].tolist()
 
 
@@ -102,7 +102,7 @@ def test_kalahs_predicates_describe_the_board():
     for _ in range(50):
         state = game.initial_state()
         while moves := game.legal_moves(state):
-            sides, facts = game.board(state), []
+            sides, facts = game.sides(state), []
             for (*pits, store), other in (sides, sides[::-1]):
                 facts += [
                     store > other[-1],

@@ -24,7 +24,7 @@ def puzzles():
         state = GAME.initial_state()
         while moves := GAME.legal_moves(state):
             player = GAME.player(state)
-            if len(moves) > 1 and sum(sum(side[:-1]) for side in GAME.board(state)) <= 7:
+            if len(moves) > 1 and sum(sum(side[:-1]) for side in GAME.sides(state)) <= 7:
                 values = minimax(GAME, state, player)
                 best, *others = sorted(moves, key=values.get, reverse=True)
                 if values[best] == 1 and values[others[0]] == 0:

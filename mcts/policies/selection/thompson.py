@@ -20,11 +20,12 @@ class BetaPosterior:
     final = "mean"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.prior, tuple | list) or len(self.prior) != 2:
-            raise InputError(f"prior must be two numbers, such as 1/1, not {self.prior}")
-        for shape in self.prior:
+        shapes = self.prior if isinstance(self.prior, tuple | list) else [self.prior]
+        if len(shapes) not in (1, 2):
+            raise InputError(f"prior must be two numbers, such as 1/1, or one for both: {shapes}")
+        for shape in shapes:
             require_number("each number of prior", shape, 0.01, 1e9)
-        object.__setattr__(self, "prior", tuple(map(float, self.prior)))
+        object.__setattr__(self, "prior", (float(shapes[0]), float(shapes[-1])))
 
     def shapes(self, child: Node) -> tuple[float, float]:
         return self.prior[0] + child.successes, self.prior[1] + child.failures

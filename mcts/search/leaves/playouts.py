@@ -30,7 +30,7 @@ class Playouts:
     states: Any
     vectors: Any  # `VectorLanes`, or None
     team: Any  # `LeafTeam` when several threads play out each leaf, or None
-    clock: Any  # a `Clock` if the rules are plain, and so may be slow; or None
+    deadline: Any  # a `Deadline` if the rules are plain, and so may be slow; or None
     first_label: int  # tells this thread's playouts from its team's
     memories: Any
     rewards: Any
@@ -75,8 +75,8 @@ class Playouts:
             moves = rules.game.legal_moves(state)
             if len(moves) == 0 or plies <= 0:
                 break
-            if self.clock:
-                if self.clock.has_run_out():
+            if self.deadline:
+                if self.deadline.has_run_out():
                     lane.row.budget = 0  # so nothing is backed up
                     return
             state = self._play_one(lane, state, moves, memory, rng)
