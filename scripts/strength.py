@@ -89,8 +89,30 @@ def expert() -> Rows:
         yield f"{game}, {games} games", *(cells + ["-"])[:2]
 
 
+def clock() -> Rows:
+    """The even agent gets the increment, and the base over its mean number of choices."""
+    base, increment, game = 1.0, 0.01, "kalah"
+    trial = mcts.match(game, "uct", "uct", 200, seed=1, move_time=0.005).records
+    choices = sum(sum(each["searches"]) for each in trial) / (2 * len(trial))
+    even = f"uct:seconds={base / choices + increment:.3g}"
+    result = mcts.match(
+        game, "uct", even, 1000, seed=2027, opening_plies=4, clock=(base, increment)
+    )
+    yield "At 1+0.01, `uct` against", "Score", "Games lost on time", "Seconds a game, each"
+    used = dict.fromkeys(result.agents, 0.0)
+    for record in result.records:
+        for name, seconds in zip(record["seats"], record["seconds"]):
+            used[name] += seconds / result.games
+    yield (
+        f"`{even}`, {result.games:,} games",
+        f"{result.score:.1%} ({span(result.score_low, result.score_high, '.1%')})",
+        str(sum(reasons.get("overtime", 0) for reasons in result.forfeits.values())),
+        " and ".join(f"{seconds:.2f}" for seconds in used.values()),
+    )
+
+
 def main() -> None:
-    sections = {section.__name__: section for section in (policies, options, finals, expert)}
+    sections = {section.__name__: section for section in (policies, options, finals, expert, clock)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default: all")
     for name in parser.parse_args().sections or sections:

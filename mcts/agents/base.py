@@ -16,8 +16,6 @@ from mcts.search.turns import Decision, Turn
 from mcts.support.origins import as_written, users_parts
 from mcts.support.snapshots import has_changed, snapshot
 
-UNTIL_TOLD = 1e9  # as an agent's `seconds`: only a clock limits it
-
 
 @dataclass(frozen=True)
 class Agent:

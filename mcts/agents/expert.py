@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcts.agents.base import UNTIL_TOLD, Agent, Player
+from mcts.agents.base import Agent, Player
 from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.game import Game, State
 from mcts.search.result import SearchResult
+from mcts.search.turns import UNTIL_TOLD
 from mcts.specs.loading import load_game
 from mcts.specs.registry import name_of
 from mcts.specs.syntax import with_settings

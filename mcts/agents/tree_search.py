@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
-from mcts.agents.base import UNTIL_TOLD, Agent, Player
+from mcts.agents.base import Agent, Player
 from mcts.agents.combinations import check_combination, check_on_game
 from mcts.agents.recycling import Recycler
 from mcts.checking.ready import ready_game
@@ -23,7 +23,7 @@ from mcts.search.settings import Settings
 from mcts.search.sizing import trees_that_fit
 from mcts.search.staleness import settings_bindings
 from mcts.search.tree import MAX_VISITS
-from mcts.search.turns import Decision, Turn
+from mcts.search.turns import UNTIL_TOLD, Decision, Turn
 from mcts.specs.loading import spec_of
 from mcts.specs.registry import BACKUP, EXPANSION, FINAL, PLAYOUT, POLICY, STATISTIC
 from mcts.support.seeds import resolve_seed

@@ -50,13 +50,15 @@ def _grid(
 ) -> tuple[Place, ...]:
     shift, step = (0.5, math.sqrt(0.75)) if shape == "hexagon" else (0, 1)
 
-    def at(row: int, column: int) -> tuple[float, float]:
+    outside = -1 - shift / 2
+
+    def at(row: float, column: float) -> tuple[float, float]:
         return column + shift * row, round(step * row, 2)
 
     return (
         *(Place(*at(r, c), shape) for r, length in enumerate(lengths) for c in range(length)),
-        *(Place(*at(-1, c), "label", name=str(name)) for c, name in enumerate(column_names)),
-        *(Place(*at(r, -1), "label", name=str(name)) for r, name in enumerate(row_names)),
+        *(Place(*at(outside, c), "label", name=str(name)) for c, name in enumerate(column_names)),
+        *(Place(*at(r, outside), "label", name=str(name)) for r, name in enumerate(row_names)),
     )
 
 

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 from mcts.agents import protocols
 from mcts.agents.alphabeta import AlphaBeta
-from mcts.agents.base import UNTIL_TOLD, Agent, Player
+from mcts.agents.base import Agent, Player
 from mcts.agents.loading import adjusted, load_agent, takes
 from mcts.agents.time_control import Advice
 from mcts.agents.tree_search import MCTS
@@ -24,7 +24,7 @@ from mcts.game import Game, player_count
 from mcts.lab.served_game import ServedGame
 from mcts.search import pacing
 from mcts.search.result import SearchResult
-from mcts.search.turns import Clock, Turn
+from mcts.search.turns import UNTIL_TOLD, Clock, Turn
 from mcts.specs.loading import described, spec_of
 from mcts.specs.syntax import plain_key
 from mcts.support.seeds import derive_seed, resolve_seed

@@ -1,6 +1,5 @@
 """How long a search goes on: for its own budget, or for as long as is worth taking off a clock."""
 
-import math
 import time
 from typing import Protocol
 
@@ -42,10 +41,10 @@ def spend_budget(
         searches.run(more, started + seconds * (1 + step * share), which)
 
 
-def spend_clock(search: Searches, clock: Clock, own_seconds: float | None, started: float) -> None:
+def spend_clock(search: Searches, clock: Clock, started: float) -> None:
     """What one move saves, a later one can use. So stop once no other move can catch up."""
     affordable = max(clock.seconds, _MOST_OF_THE_REST * clock.left)
-    longest = min(_LONGEST * clock.seconds, affordable, own_seconds or math.inf)
+    longest = min(_LONGEST * clock.seconds, affordable)
     for look in range(1, _LOOKS + 1):
         search.run(MAX_VISITS, started + longest * look / _LOOKS)
         (iterations, lead), spent = search.progress(), time.perf_counter() - started

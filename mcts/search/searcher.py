@@ -24,7 +24,7 @@ from mcts.search.readout import decide
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.reuse import follow, keep_subtree
 from mcts.search.settings import Settings
-from mcts.search.turns import Clock, Decision, Turn
+from mcts.search.turns import UNTIL_TOLD, Clock, Decision, Turn
 from mcts.search.workspace import Workspace
 
 
@@ -124,8 +124,8 @@ class Searcher:
     def think(self, started: float, clock: Clock | None = None) -> None:
         """Search for the agent's own budget, or for less if the clock says so."""
         iterations, own = self.settings.iterations, self.settings.seconds
-        if clock and clock.seats and not iterations:
-            spend_clock(self, clock, own, started)
+        if clock and clock.seats and not iterations and own == UNTIL_TOLD:
+            spend_clock(self, clock, started)
             return
         allowed = clock.seconds if clock else math.inf
         seconds = min(own or math.inf, allowed / (1 + self._extra))

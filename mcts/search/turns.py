@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from mcts.game import Move, State
 
+UNTIL_TOLD = 1e9  # as an agent's `seconds`: only a clock limits it
+
 
 class Clock(NamedTuple):
     """What an agent is told of its time, in seconds."""
