@@ -202,6 +202,7 @@ def _tuning(result: Any) -> Iterator[Any]:
                 rows.append((value, figure(fitted, form), span(low, high, form), "best" * is_best))
         yield ""
         yield table((key, f"Fitted {measure}", "95% interval", ""), rows)
+    yield from (text(note, "yellow") for note in result.notes)
     if result.confirmation is None:
         yield f"\nNo fresh games confirm it, so luck flatters its figure (seed {result.seed})."
         return

@@ -62,7 +62,7 @@ def described_openings(game: dict[str, Any]) -> str:
 def verdict(result: Any) -> str:
     """A sequential test's outcome, in words."""
     test, (agent, opponent) = result.sprt, result.agents
-    low, high = f"{test['elo0']:+g}", f"{test['elo1']:+g}"
+    low, high = f"{test['elo0']:g}", f"{test['elo1']:g}"
     if test["verdict"] == "undecided":
         return (
             f"The test is undecided: the games ran out before they showed whether the lead of "

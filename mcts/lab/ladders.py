@@ -16,7 +16,7 @@ from mcts.display.progress import progress_bar
 from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int, require_positive
 from mcts.game import Game
-from mcts.lab.ranges import Space, read_space, space_for
+from mcts.lab.ranges import Space, at_ends, read_space, space_for
 from mcts.lab.study import Study, match_plan, studying
 from mcts.lab.tuner import MOST_TRIALS, Tuner
 from mcts.search.tree import MAX_VISITS
@@ -50,7 +50,7 @@ class Rung:
     forfeits: int  # by either side
     seconds_per_move: float
     tuned: dict[str, Any]
-    settings: dict[str, Any]  # the agent's kind, and each setting that differs between rungs
+    settings: dict[str, Any]  # the agent's kind, and each setting that any agent sets or tunes
 
 
 @dataclass
@@ -154,6 +154,7 @@ class _Climb:
     ) -> None:
         self._study, self._game, self._reference, self._unit = study, game, reference, unit
         self._options, self._trials, self._trial_games = options, trials, trial_games
+        self._given_keys: set[str] = set()
         self.rungs: list[Rung] = []
         self.notes: dict[str, None] = {}
 
@@ -175,16 +176,16 @@ class _Climb:
         # Every rung has the same openings, and no trial had them.
         fresh = options._replace(seed=derive_seed(study.seed, "ladder"))
         result = study.match(label, self._game, agent, self._reference, fresh)
+        self._given_keys.update(described(load_agent(climber.agent)).settings)
         self.rungs.append(_rung(climber.name, budget, load_agent(agent), tuned, result))
         self.notes |= dict.fromkeys(
-            f"{climber.name} at {budget:,}: {each}" for each in _warnings(result)
+            f"{climber.name} at {budget:,}: {each}"
+            for each in [*_warnings(result), *at_ends(climber.space, tuned)]
         )
         bar.update()
 
     def results(self, order: list[str]) -> list[Rung]:
-        keys = {key for rung in self.rungs for key in rung.settings} - {"kind", self._unit}
-        varied = {k for k in keys if len({repr(rung.settings.get(k)) for rung in self.rungs}) > 1}
-        shown = {"kind", *varied, *(key for rung in self.rungs for key in rung.tuned)}
+        shown = {"kind", *self._given_keys, *(key for rung in self.rungs for key in rung.tuned)}
         return [
             replace(rung, settings={k: v for k, v in rung.settings.items() if k in shown})
             for rung in sorted(self.rungs, key=lambda rung: order.index(rung.agent))

@@ -101,3 +101,12 @@ def _range(agent: Any, key: str, given: Any) -> Choices | Span:
     except InputError:
         return Span(int(low), int(high), bool(scale), is_whole=True)
     return Span(float(low), float(high), bool(scale), is_whole=False)
+
+
+def at_ends(space: Space, settings: Mapping[str, Any]) -> list[str]:
+    """A remark on each setting whose best value may lie outside its range."""
+    return [
+        f"{key}={settings[key]:g} is at an end of its range, so a wider range may hold better."
+        for key, each in space.items()
+        if isinstance(each, Span) and settings[key] in (each.low, each.high)
+    ]

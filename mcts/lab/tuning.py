@@ -12,7 +12,7 @@ from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int
-from mcts.lab.ranges import Span, read_space, space_for
+from mcts.lab.ranges import Span, at_ends, read_space, space_for
 from mcts.lab.study import match_plan, studying
 from mcts.lab.tuner import MOST_TRIALS, Tuner
 from mcts.specs.loading import spec_of
@@ -35,6 +35,7 @@ class Tuning(Result):
     response: dict[str, list[dict[str, Any]]]  # along each setting, with the others at their best
     scales: dict[str, str]  # of each setting: linear, log or choice
     measure: str  # the figure that is a trial's `merit`
+    notes: list[str]
     seed: int
     interrupted: bool = False
 
@@ -121,6 +122,7 @@ def _summary(tuner: Tuner, final: MatchResult | None, seed: int) -> Tuning:
         response,
         scales,
         tuner.measure,
+        at_ends(tuner.space, best),
         seed,
         interrupted=final is None or final.interrupted,
     )
