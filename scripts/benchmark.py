@@ -7,7 +7,7 @@ import argparse
 import os
 import platform
 
-from scripts.bench import commands, ordinary, parts, searches, stock_numba, users
+from scripts.bench import commands, hosting, ordinary, parts, searches, stock_numba, users
 from scripts.bench.timing import print_table
 
 SECTIONS = {
@@ -25,6 +25,8 @@ SECTIONS = {
     "compiler": stock_numba.compiler,
     "commands": commands.commands,
     "arena": commands.arena,
+    "engines": hosting.engines,
+    "reports": hosting.reports,
     "memory": commands.memory,
     "users": users.rules,
     "parts": parts.parts,

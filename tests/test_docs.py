@@ -50,6 +50,15 @@ def test_links_lead_somewhere(page):
             assert f"# {heading.replace('-', ' ')}\n" in path.read_text().lower().replace("-", " ")
 
 
+def test_the_long_experiment_is_a_valid_command(cli, monkeypatch, tmp_path):
+    page = (ROOT / "docs" / "experiments.md").read_text()
+    command = re.search(r"```text\nmcts (ladder.*?)```", page, re.DOTALL)[1].replace("\\\n", "")
+    rungs = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("mcts.lab.ladders._Climb.measure", lambda *each: rungs.append(each))
+    assert cli(*shlex.split(command)).code == 0 and len(rungs) == 9 * 5
+
+
 def test_the_reference_has_every_public_name_and_key():
     words = set(re.findall(r"[\w-]+", (ROOT / "docs" / "reference.md").read_text()))
     listing = mcts.list_names()

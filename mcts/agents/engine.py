@@ -64,6 +64,8 @@ class Engine(Agent):
         if program.lower().endswith(".py") and os.path.isfile(program):
             return [sys.executable, "-u", os.path.abspath(program), *arguments]
         is_here = os.path.isfile(program)
+        if program == "mcts" and not is_here:  # which need not be on the PATH
+            return [sys.executable, "-P", "-m", "mcts", *arguments]
         if found := shutil.which(os.path.abspath(program) if is_here else program):
             return [found, *arguments]
         cause = "it is not executable" if is_here else "there is no such file or program"

@@ -126,16 +126,24 @@ class Boards:
         pool: Pool | None,
         timeout: float,
     ) -> None:
-        """Store these games' drawings: new ones, where the rules are in `games`.
+        """Store these games' drawings, with new ones where the rules are in `games`.
 
         Without a `pool` it is in a hurry, and keeps what there is of those that it does not reach.
         """
-        drawable = [record for record in records if record["game"] in games]
+        drawings = {record["number"]: self.of(record) for record in records}
+        # Only a user's game may have changed its looks.
+        settled = {name for name in games if is_built_in(games[name]) and not self._is_first_format}
+        drawable = [
+            record
+            for record in records
+            if record["game"] in games
+            if not (record["game"] in settled and unpacked(drawings[record["number"]] or ""))
+        ]
         if not drawable:
             return
-        drawings = {record["number"]: self.of(record) for record in records}
         drawings |= {record["number"]: None for record in drawable if pool}
-        size, deadline = 0, time.perf_counter() + _HURRIED_SECONDS
+        size = sum(len(each or "") for each in drawings.values()) if pool else 0
+        deadline = time.perf_counter() + _HURRIED_SECONDS
         with contextlib.closing(_drawn(_Artist(games, drawable, timeout), pool)) as drawn:
             for record, drawing in zip(drawable, drawn):
                 drawings[record["number"]], size = drawing, size + len(drawing or "")

@@ -50,7 +50,7 @@ def write_report(
     pool: Pool | None,
     timeout: float,
 ) -> MatchResult | TournamentResult:
-    """The boards of `games` are drawn afresh. With no `pool`, that is done in a hurry."""
+    """Boards are drawn by the rules in `games`. With no `pool`, that is done in a hurry."""
     from mcts.display.page import report_page
 
     result = board.result()

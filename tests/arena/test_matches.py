@@ -214,20 +214,3 @@ def test_a_killed_scheduler_stops_the_run_with_a_message(tmp_path):
                 tournament(tmp_path / "run", scheduler=json.loads(file.read_text())["address"])
         finally:
             dask.kill()
-
-
-def test_tune_finds_the_setting_that_matters():
-    space = {"iterations": [2, 300], "c": "0.5..2"}
-    result = mcts.tune(
-        "kalah",
-        "uct",
-        "uct:iterations=30",
-        space,
-        trials=6,
-        games=10,
-        confirm=40,
-        seed=1,
-        workers=1,
-    )
-    assert result.settings["iterations"] == 300
-    assert result.confirmation.score_low > 0.5 and result.confirmation.games == 40

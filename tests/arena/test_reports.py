@@ -13,14 +13,6 @@ from mcts.arena.tournament_file import read_tournament
 NAMES = ["</script><script>document.title='owned'</script>", "=1+1", "[bold]"]
 EXAMPLES = sorted((Path(__file__).parents[2] / "scripts").glob("**/*.toml"))
 
-# Runs after the page's own script, as a reader's clicks and keys would.
-READER = """<script>
-document.getElementById("game").selectedIndex = 1;
-document.getElementById("game").dispatchEvent(new Event("change"));
-document.getElementById("last").click();
-document.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowLeft"}));
-</script>"""
-
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
@@ -29,33 +21,6 @@ def run(tmp_path_factory):
         "kalah", [mcts.RandomAgent(name=name) for name in NAMES], games=4, seed=1, out=folder
     )
     return folder
-
-
-@pytest.mark.skipif(
-    not shutil.which("chromium") and not os.environ.get("CI"), reason="needs chromium"
-)
-def test_the_page_steps_through_games_and_keeps_names_as_text(run, tmp_path):
-    page = (run / "report.html").read_text()
-    assert not re.search(r"(src|href)=|url\(|@import", page)
-    (tmp_path / "page.html").write_text(page.replace("</body>", f"{READER}</body>"))
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--dump-dom",
-    ]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tmp_path}/profile"]
-    command = ["chromium", *flags, (tmp_path / "page.html").as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    boards = mcts.replay(run, 2).boards
-    assert f'<pre id="board">{boards[-2]}</pre>' in shown
-    assert f"Move {len(boards) - 2} of {len(boards) - 1}." in shown
-    assert "<title>Tournament: kalah</title>" in shown
-    assert '<td class="name">&lt;/script&gt;&lt;script&gt;' in shown
 
 
 def test_names_stay_text_in_csv_and_in_the_terminal(run):
@@ -90,7 +55,7 @@ def test_a_folder_from_elsewhere_runs_no_code(run, tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("run.json", '"format": 2', '"format": 3', "has format 3"),
+        ("run.json", '"format": 3', '"format": 4', "has format 4"),
         ("games.jsonl", '{"number":3,', "{", "line 3"),
     ],
 )

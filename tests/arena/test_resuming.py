@@ -21,6 +21,8 @@ def contents(folder):
     [
         ({"seed": 2}, "its seed is 1, not 2"),
         ({"opening_plies": 3}, "opening_plies"),
+        ({"opening_plies": 2, "moves": "3"}, "given openings of kalah changed"),
+        ({"move_time": 1}, "its time control is none, not 1 s a move"),
         ({"b": "uct:c=2,name=b"}, "the spec of b is random"),
         ({"game": "kalah:seeds=3"}, "its games are kalah, not"),
     ],
@@ -198,6 +200,8 @@ def test_a_folder_with_no_games_takes_a_corrected_agent(tmp_path):
         ("match kalah random random", "run.json"),
         ("compare maximin uct --budget 10", "results.csv"),
         ("profile kalah", "profile.png"),
+        ("ladder kalah uct", "ladder.csv"),
+        ("tune kalah uct uct c=1..2", "study.json"),
     ],
 )
 def test_out_replaces_no_file(cli, tmp_path, command, name):
@@ -211,14 +215,69 @@ def released(tmp_path):
     return shutil.copytree(RELEASED, tmp_path / "released")
 
 
-def test_a_released_tournament_opens_whole_and_resumes(released, tmp_path):
+def test_a_released_tournament_opens_whole_and_takes_games_and_an_entrant(released):
     folder, before = released / "kalah", recorded(released / "kalah")
     assert [row.score for row in mcts.report(folder).standings] == [0.8125, 0.5, 0.1875]
     assert [row.mean_reward for row in mcts.report(folder).standings] == [0.8125, 0.5, 0.1875]
     run = ("kalah:pits=3,seeds=2", ["uct:iterations=50", "alphabeta:depth=2", "random"])
     mcts.tournament(*run, games=8, out=folder)
-    mcts.tournament(*run, games=8, out=tmp_path / "new", seed=1)
-    assert recorded(folder) == recorded(tmp_path / "new") and recorded(folder)[:12] == before
+    late = mcts.tournament(*run, "uct:iterations=5", games=8, out=folder)
+    fresh = mcts.tournament(*run, "uct:iterations=5", games=8, seed=1)
+    assert recorded(folder)[:12] == before and {row.games for row in late.standings} == {24}
+    assert starts(late) == starts(fresh)
+    assert by_start(late, "uct:iterations=5") == by_start(fresh, "uct:iterations=5")
+
+
+def starts(result):
+    return sorted((game["opening"], game["seats"], game["moves"][:2]) for game in result.records)
+
+
+def by_start(result, agent=None):
+    games = [game for game in result.records if agent in (None, *game["seats"])]
+    return sorted((game["opening"], game["seats"], game["moves"]) for game in games)
+
+
+def figures(result):
+    timeless = {"seconds_per_move": 0, "iterations_per_second": 0}
+    return [vars(row) | timeless for row in result.standings], result.crosstable
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        (["kalah", "tic-tac-toe"], {}),
+        ("kalah", {"gauntlet": True}),
+        ("pig:players=3,target=10", {}),
+        ("bandit", {}),
+    ],
+)
+def test_late_entrants_change_nothing_but_the_order_of_the_games(tmp_path, game, options):
+    first, b, c, d, e = (f"random:name={name}" for name in "abcde")
+    run = {"out": tmp_path, "seed": 1, "workers": 1} | options
+    mcts.tournament(game, [first, c, e], games=6, **run)
+    lines = (tmp_path / "games.jsonl").read_text().splitlines(keepends=True)[:-1]
+    (tmp_path / "games.jsonl").write_text("".join(lines))  # as if it was stopped within a pair
+    mcts.tournament(game, [first, b, c, e], games=1, **run)
+    late = mcts.tournament(game, [first, b, c, d, e], games=12, **run)
+    whole = mcts.tournament(game, [first, b, c, d, e], games=12, **run | {"out": None})
+    assert (tmp_path / "games.jsonl").read_text().startswith("".join(lines))
+    assert by_start(late) == by_start(whole) and figures(late) == figures(whole)
+    assert figures(mcts.report(tmp_path)) == figures(whole)
+
+
+def test_an_entrant_catches_up_in_any_place_of_the_list_and_may_join_a_match(tmp_path):
+    a, b, c = (f"random:name={name}" for name in "abc")
+    mcts.match("kalah", a, b, 8, out=tmp_path)
+    assert mcts.tournament("kalah", c, b, a, games=2, out=tmp_path).games == 24
+    with pytest.raises(mcts.InputError, match="its agents are c, a, b, not a, b; to add"):
+        mcts.tournament("kalah", a, b, out=tmp_path)
+
+
+def test_agents_that_shared_seats_take_no_entrant(tmp_path):
+    run = ("pig:players=3,target=10", "random", "random")
+    mcts.tournament(*run, games=1, out=tmp_path)
+    with pytest.raises(mcts.InputError, match="shared the 3 seats"):
+        mcts.tournament(*run, "random", games=1, out=tmp_path)
 
 
 def test_a_released_test_keeps_the_games_that_were_played_past_its_verdict(released):

@@ -154,7 +154,7 @@ def test_sprt_decides_extreme_results(outcome, verdict):
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
 @pytest.mark.parametrize("agents", [2, 3, 5])
 def test_every_agent_sits_in_every_seat_equally_often(players, agents):
-    schedule = Schedule([players], agents, gauntlet=False)
+    schedule = Schedule([players], [0] * agents, gauntlet=False)
     fixtures = map(schedule.fixture, range(schedule.total(7)))
     seats = collections.Counter(
         (each.opening, *seat) for each in fixtures for seat in enumerate(each.lineup)

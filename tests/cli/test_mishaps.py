@@ -42,7 +42,7 @@ def test_ctrl_c_keeps_and_prints_what_is_done(cli, monkeypatch, tmp_path, comman
 
 def test_an_interrupted_tuning_keeps_its_trials(monkeypatch):
     interrupt_after(monkeypatch, 3)
-    with pytest.raises(KeyboardInterrupt, match="Best of 3 trials") as stop:
+    with pytest.raises(KeyboardInterrupt, match="fitted to 3 trials") as stop:
         mcts.tune("kalah", "uct:iterations=5", "random", {"c": (0.1, 2)}, games=2, workers=1)
     assert len(stop.value.result.trials) == 3 and stop.value.result.confirmation is None
 

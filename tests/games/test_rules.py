@@ -144,3 +144,53 @@ def test_built_in_games_pass_check_and_refuse_illegal_moves(spec):
 def test_nonzero_bytes_treats_each_byte_alone(values):
     packed = int.from_bytes(values, "little", signed=True)
     assert bits.nonzero_bytes(packed) == int.from_bytes([value > 0 for value in values], "little")
+
+
+@pytest.mark.parametrize(
+    "board",
+    ["0/2/1/5+3/0/1/4", "0 2 1 5 | 3 0 1 4", "0/2/1/5/3/0/1/4", [[0, 2, 1, 5], [3, 0, 1, 4]]],
+)
+def test_kalah_starts_from_a_given_board(board):
+    game = Kalah(board=board, mover=1)
+    start = game.initial_state()
+    assert game.sides(start) == ([0, 2, 1, 5], [3, 0, 1, 4]) and game.player(start) == 1
+    assert game.sides(game.play(start, 0)) == ([0, 2, 1, 5], [0, 1, 2, 5])
+    assert mcts.load_game(mcts.spec_of(game)) == game
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("board=1/2/3+1/2", "pits and then their store"),
+        ("board=1/-2/3+1/2/0", "pits and then their store"),
+        ("board=0/0/3+1/2/0", "already over"),
+        ("board=100/0+100/0", "at most 192"),
+        ("board=1/0+1/0,pits=3", "leave those out"),
+    ],
+)
+def test_a_wrong_kalah_board_is_explained(settings, message):
+    with pytest.raises(mcts.InputError, match=message):
+        mcts.load_game(f"kalah:{settings}")
+
+
+def test_a_board_with_every_seed_in_one_pit_is_sown_and_scored_rightly():
+    game = Kalah(board="191/0/0+0/1/0")
+    after = game.play(game.initial_state(), 0)
+    assert game.legal_moves(game.initial_state()) == [0]
+    assert game.sides(after) == ([38, 39, 38], [38, 39, 0]) and game.score(after, 0) == 38
+
+
+@pytest.mark.parametrize(
+    ("spec", "moves", "winning"),
+    [
+        ("tic-tac-toe", "0 1 4 2 8", [0, 4, 8]),
+        ("connect-four", "1 2 2 3 3 4 3 4 4 7 4", [17, 23, 29, 35]),
+        ("hex:size=3", "a1 a2 c3 b2 b1 c1", [2, 3, 4]),
+    ],
+)
+def test_a_picture_shows_the_winning_line(spec, moves, winning):
+    game = mcts.load_game(spec)
+    picture = game.picture(mcts.position_after(game, moves))
+    assert sorted(picture.winning) == winning
+    assert {picture.contents[place] for place in winning} == {"OX"[len(moves.split()) % 2]}
+    assert not game.picture(mcts.position_after(game, moves.split()[:-1])).winning
