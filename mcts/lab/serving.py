@@ -177,6 +177,8 @@ class _Server:
         seat, legal = served.choice()
         clock = self._clock(given, seat)
         limits = {key: given[word] for word, key in _LIMITS.items() if given.get(word, 0) > 0}
+        if isinstance(self._agent, MCTS):  # where `depth` means something else
+            limits.pop("depth", None)
         player = self._player(limits, clock is not None)
         if player is not self._playing:
             player.new_game(0)

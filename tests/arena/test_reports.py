@@ -1,8 +1,5 @@
 import csv
-import os
-import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
