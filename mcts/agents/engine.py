@@ -16,7 +16,7 @@ from mcts.agents.base import Agent, Player
 from mcts.agents.dialogue import Dialogue
 from mcts.checking.ready import ready_game
 from mcts.errors import Forfeit, InputError, require_int, require_positive, unknown
-from mcts.game import Game, State, player_count, require_choice
+from mcts.game import Game, Move, State, player_count, require_choice
 from mcts.game.notation import MoveReader, names_of
 from mcts.search.result import SearchResult
 from mcts.search.turns import Turn
@@ -25,6 +25,7 @@ from mcts.support.seeds import resolve_seed
 from mcts.support.snapshots import has_changed, snapshot
 
 DEFAULT_SECONDS = 0.1
+_SCRIPT = re.compile(r"[^-=][^=]*\.(py|js|jar|sh|pl|rb)")
 _LATE_SECONDS = 0.2  # past its limit, after which an engine is no longer waited for
 
 
@@ -42,6 +43,7 @@ class Engine(Agent):
     log: str | None = None
 
     is_program = True
+    unnamed_settings = ("log",)  # which change no move
 
     def __post_init__(self) -> None:
         is_list = isinstance(self.command, list | tuple)
@@ -74,7 +76,7 @@ class Engine(Agent):
     def contents(self) -> list[str]:
         """A digest of each file on the command line, so that a run notices a changed program."""
         program, *arguments = self.arguments()
-        scripts = [each for each in arguments if re.search(r"\.(py|js|jar|sh|pl|rb)$", each)]
+        scripts = list(filter(_SCRIPT.fullmatch, arguments))
         digests = []
         for path in filter(os.path.isfile, [program] * (program != sys.executable) + scripts):
             with contextlib.suppress(OSError), open(path, "rb") as file:
@@ -82,7 +84,9 @@ class Engine(Agent):
         return digests
 
     def check(self, game: Game) -> None:
-        self.arguments()
+        for script in filter(_SCRIPT.fullmatch, self.arguments()[1:]):
+            if not os.path.isfile(script):
+                raise InputError(f"cannot run the engine {self.command}: there is no file {script}")
         if player_count(game) > len(protocols.PROTOCOLS[self.protocol].sides):
             raise InputError(f"{self.protocol} has no words for {player_count(game)} players")
         if self.option or self.log:
@@ -135,12 +139,17 @@ class EnginePlayer(Player):
         """Start the program, and set its options."""
         name = self._protocol.name
         self._dialogue = dialogue = Dialogue(self.agent.arguments(), self.agent.log)
-        greeting = dialogue.ask(name, f"{name}ok", patience)
+        try:
+            greeting = dialogue.ask(name, f"{name}ok", patience)
+        except Forfeit as fault:
+            hint = "; is protocol= right?" * (fault.reason == "hang")
+            raise Forfeit(fault.reason, fault.detail + hint) from None
         self._has_own_budget = protocols.AUTHOR in greeting
         declared = {_plain(each): each for each in protocols.declared_options(greeting)}
         for key, value in self.agent.option.items():
             if declared and _plain(key) not in declared:
                 raise unknown("option of the engine:", key, declared.values())
+            protocols.require_in_range(greeting, declared.get(_plain(key), key), value)
             dialogue.tell(f"setoption name {declared.get(_plain(key), key)} value {value}")
         return dialogue
 
@@ -180,13 +189,20 @@ class EnginePlayer(Player):
         request, started = f"{position}\n{self._go(turn)}", time.perf_counter()
         lines = self._ask(request, "bestmove", patience, silence)
         seconds = time.perf_counter() - started
-        answer = [*lines[-1].split(), "nothing"][1]
+        answer = lines[-1].removeprefix("bestmove").partition(" ponder")[0].strip()
         try:
-            move = self._reader.move(turn.state, answer)
+            move = self._move(turn.state, answer)
         except InputError:
             raise Forfeit("illegal move", f"it chose {answer[:100]!r}") from None
         nodes, value = protocols.reported(lines)
         return SearchResult(move, value, nodes, seconds=seconds, game=self.game, state=turn.state)
+
+    def _move(self, state: State, answer: str) -> Move:
+        """A name may have come with its spaces, or with remarks after it."""
+        try:
+            return self._reader.move(state, answer)
+        except InputError:
+            return self._reader.move(state, answer.partition(" ")[0])
 
     def _go(self, turn: Turn) -> str:
         agent, limits = self.agent, []

@@ -1,7 +1,6 @@
 """Builds agents from specs, and names them."""
 
-import collections
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +17,6 @@ from mcts.specs.loading import (
     load,
     parameters,
     rebuilt,
-    spec_of,
 )
 from mcts.specs.registry import AGENT, POLICY
 from mcts.specs.signatures import require_signatures
@@ -82,21 +80,6 @@ def adjusted(agent: Any, changes: Mapping[str, Any]) -> Agent:
     return rebuilt(
         agent, {k if k.split(".")[0] in own else prefix + k: v for k, v in changes.items()}
     )
-
-
-def distinct_names(things: Sequence[Any]) -> list[str]:
-    """What tables call these agents or games. Repeats are numbered."""
-    names: dict[str, None] = {}
-    copies: collections.Counter[str] = collections.Counter()
-    for thing in things:
-        name = first = str((isinstance(thing, Agent) and thing.name) or spec_of(thing))
-        if not name.isprintable():
-            raise InputError(f"the name {name!r} holds a control character")
-        while name in names:
-            copies[first] += 1
-            name = f"{first} #{copies[first] + 1}"
-        names[name] = None
-    return list(names)
 
 
 def _policy_agent(cls: Any, name: str, settings: dict[str, str]) -> Agent:

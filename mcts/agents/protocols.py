@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mcts.errors import require_int
 from mcts.search.turns import Clock
 
 AUTHOR = "id author mcts-arena"
@@ -42,6 +43,14 @@ def game_clock(protocol: Protocol, clock: Clock) -> str:
 
 def declared_options(lines: Sequence[str]) -> list[str]:
     return [found[1] for found in map(_OPTION.match, lines) if found]
+
+
+def require_in_range(lines: Sequence[str], option: str, value: str) -> None:
+    """Engines ignore a number outside the range that they declare, and say nothing."""
+    spin = re.compile(rf"option name {re.escape(option)} type spin .*min (-?\d+) max (-?\d+)")
+    for found in filter(None, map(spin.match, lines)):
+        number = int(value) if re.fullmatch(r"-?\d{1,18}", value) else value
+        require_int(f"the engine's option {option}", number, int(found[1]), int(found[2]))
 
 
 def score(value: float) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ _MOST_STORED = 10_000_000  # characters, which is all that a page can show
 _MOST_IN_A_GAME = 20_000_000
 _PLIES_WORTH_WORKERS = 30_000
 _HURRIED_SECONDS = 1.0
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 def states_of(game: Game, record: Record, reader: MoveReader) -> Iterator[State]:
@@ -49,15 +51,16 @@ def _drawing(game: Game, record: Record, reader: MoveReader) -> dict[str, Any] |
     for ply, state in enumerate(states_of(game, record, reader)):
         if ply < len(record["moves"]):
             found["movers"].append(int(game.player(state)))
-        picture = game.picture(state) if hasattr(game, "picture") else None
-        if isinstance(picture, Picture):
+        if has_pictures := hasattr(game, "picture"):
+            if not isinstance(picture := game.picture(state), Picture):  # type: ignore[attr-defined]
+                raise InputError(f"picture() must return an mcts.Picture, not {picture!r:.40}")
             if not layouts or (picture.places is not layouts[-1] and picture.places != layouts[-1]):
                 layouts.append(picture.places)
             contents = _compact(picture.contents)
             found["pictures"].append([len(layouts) - 1, contents, list(map(int, picture.winning))])
             size += len(contents)
-        if not (isinstance(picture, Picture) and can_redraw):
-            found["texts"].append(str(render(game, state)))
+        if not (has_pictures and can_redraw):
+            found["texts"].append(_COLOUR_CODE.sub("", str(render(game, state))))
             size += len(found["texts"][-1])
         if size > _MOST_IN_A_GAME:
             return None

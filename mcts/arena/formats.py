@@ -44,7 +44,9 @@ _FORMAT_3 = {
         {"move_time": _SECONDS, "base": _SECONDS, "increment": float | int, "margin": float | int}
     ),
     "games": [{"openings": _optional({"count": int, "digest": str})}],
-    "agents": [{"joined": lambda n: type(n) is int and n >= 0, "move_time": _SECONDS}],
+    "agents": [
+        {"joined": lambda n: type(n) is int and n >= 0, "move_time": _SECONDS, "source": str | None}
+    ],
 }
 
 

@@ -1,7 +1,7 @@
 """Plays games in a worker, many in step, so that each agent is asked for many moves at once."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,7 +32,7 @@ class GamesJob:
     openings: Sequence[Openings]
     controls: Sequence[TimeControl | None]  # for each agent
     seed: int
-    seeds_by_name: bool  # so that an agent's entry changes no game of the others
+    seed_names: Sequence[str]  # in a tournament, so that an entrant changes no game of the others
     timeout: float
     reports_files: bool  # as a dict, after each batch
     _players: dict[tuple[int, int], Player] = field(default_factory=dict)
@@ -47,7 +47,9 @@ class GamesJob:
             for game in self.games
         ]
 
-    def run(self, line: Any, indices: Sequence[int]) -> tuple[list[Record], float]:
+    def run(
+        self, line: Any, indices: Sequence[int], stuck: Collection[str]
+    ) -> tuple[list[Record], float]:
         """The games that end. Those that the umpire reports as a `Charge` may be missing."""
         fixtures = [self.schedule.fixture(index) for index in indices]
         if self.reports_files:
@@ -55,7 +57,10 @@ class GamesJob:
         self._prepare(line, fixtures)
         started, records = time.perf_counter(), []
         for game in sorted({fixture.game for fixture in fixtures}):
-            umpire, waiting = self._umpire(line, game), [f for f in fixtures if f.game == game]
+            umpire, waiting = (
+                self._umpire(line, game, stuck),
+                [f for f in fixtures if f.game == game],
+            )
             with umpire.watching():
                 records += self._play_in_step(umpire, waiting[::-1])
         if self.reports_files:
@@ -86,8 +91,8 @@ class GamesJob:
             player.start_game(live.slots[live.seat], live.seat)
         self._umpire(line, fixture.game).retrace(player, live)
 
-    def _umpire(self, line: Any, game: int) -> Umpire:
-        return Umpire(line, self.games[game], self.timeout, self._started)
+    def _umpire(self, line: Any, game: int, stuck: Collection[str] = ()) -> Umpire:
+        return Umpire(line, self.games[game], self.timeout, self._started, stuck)
 
     def _prepare(self, line: Any, fixtures: Sequence[Fixture]) -> None:
         """Compile before any clock starts."""
@@ -110,11 +115,10 @@ class GamesJob:
     def _start(self, fixture: Fixture, place: int) -> LiveGame:
         game, seats = fixture.game, [self.names[agent] for agent in fixture.lineup]
         name, labels, clocks = self.game_names[game], [], None
-        if self.seeds_by_name:
-            table = sorted(
-                self.names[agent] for agent in self.schedule.tables[fixture.table].agents
-            )
-            labels = [name, str(fixture.opening), *seats, *table]
+        if self.seed_names:
+            table = self.schedule.tables[fixture.table].agents
+            labels = [name, str(fixture.opening), *(self.seed_names[a] for a in fixture.lineup)]
+            labels += sorted(self.seed_names[agent] for agent in table)
         if any(self.controls):
             clocks = Clocks([self.controls[a] for a in fixture.lineup], self._advice.get(game))
         live = LiveGame(

@@ -1,6 +1,7 @@
 """Sees a batch of games through faults and lost workers. An agent loses for its own faults only."""
 
 import collections
+import functools
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -34,9 +35,15 @@ def play_batch(parcel: Parcel, indices: range) -> tuple[Played, float]:
     return played, seconds + time.perf_counter() - started
 
 
+@functools.lru_cache(16)
+def _stuck_agents(token: str) -> set[str]:
+    """Those that have hung while starting up, in any batch of a job."""
+    return set()
+
+
 class _Referee:
     def __init__(self, parcel: Parcel) -> None:
-        self._parcel = parcel
+        self._parcel, self._stuck = parcel, _stuck_agents(parcel.token)
         self.records: dict[int, Record] = {}
         self.files: dict[str, str | None] = {}
         self._shared_charges: list[Charge] = []
@@ -47,7 +54,9 @@ class _Referee:
         reports: list[Any] = []
         try:
             with borrowed_worker(self._parcel) as worker:
-                records, seconds = worker.call(self._parcel, "run", indices, reports=reports)
+                records, seconds = worker.call(
+                    self._parcel, "run", indices, set(self._stuck), reports=reports
+                )
         except WorkerLost as loss:
             records, seconds = [], 0.0
             reports += self._charges_for(loss, indices[0] + 1)
@@ -75,6 +84,8 @@ class _Referee:
             raise _rules_failed(loss)
         if asking.record["forfeit"] is not None:  # an earlier fault has been charged
             return []
+        if loss.hung and asking.is_starting_up:
+            self._stuck.add(asking.record["seats"][asking.seat])
         if asking.is_for_a_move:
             self._clear_the_rules(loss, asking.record)
         reason, detail = "crash", f"its worker {loss}"

@@ -24,6 +24,7 @@ from mcts.specs import registry
 from mcts.specs.loading import spec_of
 from mcts.specs.syntax import parse
 from mcts.support.files import write_csv, write_text
+from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.pool import Pool
 
 _VIEWED_GAMES, _VIEWED_PLIES = 2000, 3_000_000
@@ -67,7 +68,13 @@ def write_report(
         header = ["game", *(each.name for each in fields(kind))]
         write_csv(folder.path / f"{name}.csv", header, rows)
     sample, boards = _sample(folder, board), Boards(folder.path)
-    boards.redraw(sample, games, pool, timeout)
+    try:
+        boards.redraw(sample, games, pool, timeout)
+    except Exception as error:  # a slip in the user's `render` must not cost the result
+        if all(map(is_built_in, games.values())):
+            raise
+        note = f"The boards could not be drawn: {describe_fault(error)}. Mend that, and run again."
+        result.notes = table.notes = [*result.notes, note]
     spans = {entry["name"]: entry.get("reward_range") for entry in board.settings["games"]}
     viewed = [
         each

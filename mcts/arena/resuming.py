@@ -8,32 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from mcts.arena import format1
+from mcts.arena.entering import Changed, admit
 from mcts.arena.folder import RunFolder
 from mcts.arena.identity import Identity, behaviour_digest, identities, python_series
-from mcts.arena.schedule import table_size
 from mcts.display.runs import described_control
 from mcts.errors import InputError
 from mcts.game import Game
-
-
-class _Changed(Exception):
-    pass
 
 
 @functools.cache
 def versions() -> dict[str, str]:
     tools = {name: importlib.metadata.version(name) for name in ("mcts-arena", "numba", "numpy")}
     return tools | {"python": platform.python_version()}
-
-
-def stored_order(stored: dict[str, Any], wanted: dict[str, Any]) -> list[int]:
-    """Places in the wanted list of agents, with those that the run has in the order that it has."""
-    names = [agent["name"] for agent in wanted["agents"]]
-    ranks = {agent["name"]: rank for rank, agent in enumerate(stored["agents"])}
-    first = len(names) if wanted["kind"] == "match" else int(wanted["gauntlet"])
-    known = [place for place in range(first, len(names)) if names[place] in ranks]
-    moved = dict(zip(known, sorted(known, key=lambda place: ranks[names[place]])))
-    return [moved.get(place, place) for place in range(len(names))]
 
 
 def open_run(
@@ -51,13 +37,13 @@ def open_run(
         stored = folder.settings()
         try:
             _require_same_plan(stored, settings)
-            olds = _admit(stored, settings, folder.count())
+            olds = admit(stored, settings, folder.count())
             things = zip(stored["games"] + olds, entries, found, [*games, *agents])
             for old, new, identity, thing in things:
                 if old:
                     _require_same_entry(old, new)
                     _carry_over(stored, old, new, identity, thing)
-        except _Changed as change:
+        except Changed as change:
             raise refusal(folder.path, str(change)) from None
         settings["files"] = stored.get("files", {})
         newer = [each for each in settings["versions"] if each not in stored["versions"]]
@@ -84,43 +70,21 @@ def _require_same_plan(stored: dict[str, Any], wanted: dict[str, Any]) -> None:
     has_entrant = len(wanted["agents"]) > len(stored["agents"])  # a match may grow by one
     for key in ("kind", "seed", "gauntlet", "sprt")[has_entrant:]:
         if stored[key] != wanted[key]:
-            raise _Changed(f"its {key} is {stored[key]}, not {wanted[key]}")
+            raise Changed(f"its {key} is {stored[key]}, not {wanted[key]}")
     before, now = (described_control(side.get("time_control")) for side in (stored, wanted))
     if before != now:
-        raise _Changed(f"its time control is {before}, not {now}")
+        raise Changed(f"its time control is {before}, not {now}")
     before, now = (", ".join(each["name"] for each in side["games"]) for side in (stored, wanted))
     if before != now:
-        raise _Changed(f"its games are {before}, not {now}")
-
-
-def _admit(stored: dict[str, Any], wanted: dict[str, Any], played: int) -> list[Any]:
-    """Note when each agent joined. Returns their stored entries, with None for a new one."""
-    # One that has not played yet may still be corrected or withdrawn.
-    known = {each["name"]: each for each in stored["agents"] if each.get("joined", 0) < played}
-    names = [agent["name"] for agent in wanted["agents"]]
-    fixed = 2 if wanted["kind"] == "match" else wanted["gauntlet"]
-    if list(known)[:fixed] != names[:fixed] or known.keys() - set(names):
-        hint = "" if fixed == 2 else "; to add an agent, name it beside all of those"
-        raise _Changed(f"its agents are {', '.join(known)}, not {', '.join(names)}{hint}")
-    for game in wanted["games"]:
-        if table_size(game["players"], len(known)) != table_size(game["players"], len(names)):
-            raise _Changed(
-                f"its {len(known)} agents shared the {game['players']} seats of {game['name']}, "
-                f"so none of its games belongs to a run of {len(names)}"
-            )
-    for agent in wanted["agents"]:
-        agent["joined"] = (
-            known[agent["name"]].get("joined", 0) if agent["name"] in known else played
-        )
-    return [known.get(name) for name in names]
+        raise Changed(f"its games are {before}, not {now}")
 
 
 def _require_same_entry(old: dict[str, Any], new: dict[str, Any]) -> None:
     for key in ("spec", "opening_plies", "players", "reward_range", "move_time"):
         if (key in old or key == "move_time") and old.get(key) != new.get(key):
-            raise _Changed(f"the {key} of {old['name']} is {old.get(key)}, not {new.get(key)}")
+            raise Changed(f"the {key} of {old['name']} is {old.get(key)}, not {new.get(key)}")
     if old.get("openings") != new.get("openings"):
-        raise _Changed(f"the given openings of {old['name']} changed since it began")
+        raise Changed(f"the given openings of {old['name']} changed since it began")
 
 
 def _carry_over(
@@ -135,4 +99,4 @@ def _carry_over(
     if "behaviour" in new and (change or old.get("behaviour") != new["behaviour"]):
         change = "rules"
     if change:
-        raise _Changed(f"the {change} of {old['name']} changed since it began")
+        raise Changed(f"the {change} of {old['name']} changed since it began")

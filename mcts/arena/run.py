@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcts.agents.base import Agent
-from mcts.agents.loading import distinct_names, load_agent
+from mcts.agents.loading import load_agent
+from mcts.agents.naming import distinct_names, numbered, plain_name, unnamed_source
 from mcts.agents.time_control import TimeControl
+from mcts.arena.entering import keep_names, stored_order
 from mcts.arena.folder import RunFolder
 from mcts.arena.game_lists import KeptGames, StoredGames
 from mcts.arena.grids import MOST_AGENTS
@@ -17,7 +19,7 @@ from mcts.arena.openings import Openings
 from mcts.arena.playing import GamesJob
 from mcts.arena.refereeing import play_batch
 from mcts.arena.reporting import write_report
-from mcts.arena.resuming import note_files, open_run, stored_order
+from mcts.arena.resuming import note_files, open_run
 from mcts.arena.scoreboard import Scoreboard
 from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
@@ -105,12 +107,19 @@ class Run:
             ],
             "agents": [
                 {"name": name, "spec": spec_of(agent), "joined": 0, "move_time": held_to.get(place)}
+                | {"source": unnamed_source(agent)}
                 for place, (agent, name) in enumerate(zip(self.agents, distinct_names(self.agents)))
             ],
         }
 
     def _names(self, group: str) -> list[str]:
         return [entry["name"] for entry in self.settings[group]]
+
+    def _seed_names(self) -> list[str]:
+        """Names that depend neither on where a file lies nor on who else has entered."""
+        pairs = [(plain_name(agent), unnamed_source(agent)) for agent in self.agents]
+        copies = numbered(f"{source}\n{name}" for name, source in pairs)
+        return [each.rpartition("\n")[2] for each in copies]
 
     def _controls(self) -> list[TimeControl | None]:
         entries = self.settings["agents"]
@@ -174,6 +183,7 @@ class Run:
             if self.options.opening_plies is None and new["players"] == 1:
                 new["opening_plies"] = old["opening_plies"]
                 self._openings[game] = Openings(old["opening_plies"], self._openings[game].given)
+        keep_names(stored, self.settings)
         order = stored_order(stored, self.settings)
         self.agents = [self.agents[place] for place in order]
         self.settings["agents"] = [self.settings["agents"][place] for place in order]
@@ -205,7 +215,7 @@ class Run:
             self._openings,
             self._controls(),
             self.settings["seed"],
-            seeds_by_name=self.settings["kind"] == "tournament",
+            seed_names=self._seed_names() if self.settings["kind"] == "tournament" else (),
             timeout=self.options.timeout,
             reports_files=folder is not None and any(map(users_parts, [*self.games, *self.agents])),
         )

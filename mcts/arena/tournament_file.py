@@ -166,6 +166,8 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             and not any(isinstance(v, list | str) for v in value)
         ):
             yield prefix + key, tuple(value)  # one pair, not a grid
+        elif key == "command" and isinstance(value, list):  # a program and its arguments
+            yield key, f"({shlex.join(map(str, value))})"
         else:
             yield prefix + key, value
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -33,6 +33,7 @@ class Asking(NamedTuple):
     seat: int
     silence: str = "hang"  # the forfeit's reason, if the worker has to be stopped
     is_for_a_move: bool = True
+    is_starting_up: bool = False
 
 
 class Charge(NamedTuple):
@@ -43,10 +44,16 @@ class Charge(NamedTuple):
 
 
 class Umpire:
-    """For one game's rules. `started` holds the players that have started up in this process."""
+    """For one game's rules. `started` holds the players that have started up in this process.
 
-    def __init__(self, line: Any, game: Game, timeout: float, started: set[Player]) -> None:
+    The agents named in `stuck` have hung while they started up, and get no allowance for it again.
+    """
+
+    def __init__(
+        self, line: Any, game: Game, timeout: float, started: set[Player], stuck: Collection[str]
+    ) -> None:
         self._line, self._game, self._timeout, self._started = line, game, timeout, started
+        self._stuck = stuck
         self._is_users_game = not is_built_in(game)
 
     def expect_no_agent(self) -> None:
@@ -79,27 +86,25 @@ class Umpire:
 
     def greet(self, agent: Agent, player: Player, game: LiveGame, seat: int) -> None:
         """Tell a player that follows games of the start of one."""
-        with self._off_the_clock(agent, player, game, seat):
+        with self._off_the_clock(agent, game, seat) as asking:
+            if agent.has_users_code and player not in self._started:
+                self._load(player, asking)
+                self._line.expect(self._timeout, asking)
             player.start_game(game.slots[seat], seat)
             game.greeted.append(seat)
 
     def take_leave(self, agent: Agent, player: Player, game: LiveGame, seat: int) -> None:
         rewards = unscaled(game.record["rewards"], reward_range(self._game))
-        with self._off_the_clock(agent, player, game, seat):
+        with self._off_the_clock(agent, game, seat):
             player.end_game(game.slots[seat], game.state, rewards)
 
     @contextlib.contextmanager
-    def _off_the_clock(
-        self, agent: Agent, player: Player, game: LiveGame, seat: int
-    ) -> Iterator[None]:
+    def _off_the_clock(self, agent: Agent, game: LiveGame, seat: int) -> Iterator[Asking]:
         asking = Asking([game.fixture.number], game.record, seat, is_for_a_move=False)
         try:
             if agent.has_users_code:
-                has_started = player in self._started
-                patience = self._timeout if has_started else max(_START_UP_PATIENCE, self._timeout)
-                self._line.expect(patience, asking)
-                self._started.add(player)
-            yield
+                self._line.expect(self._timeout, asking)
+            yield asking
         except Forfeit as fault:
             self._charge([game], seat, fault)
         except (Exception, SystemExit) as error:
@@ -162,20 +167,33 @@ class Umpire:
         else:
             self._line.expect(self._timeout, _asking(games))
 
+    def _load(self, player: Player, asking: Asking) -> None:
+        is_stuck = asking.record["seats"][asking.seat] in self._stuck
+        patience = self._timeout if is_stuck else max(_START_UP_PATIENCE, self._timeout)
+        self._line.expect(patience, asking._replace(is_starting_up=True))
+        player.start_up()
+        self._started.add(player)
+
     def _start_up(self, agent: Agent, player: Player, games: list[LiveGame]) -> None:
         """A timed agent also gets a search to warm up with: it may load things on first use."""
-        turn, asking = games[0].turn(), _asking(games) if agent.has_users_code else None
-        if asking:
-            self._line.expect(max(_START_UP_PATIENCE, self._timeout), asking)
-            player.start_up()
+        turn, asking = games[0].turn(), _asking(games)._replace(is_starting_up=True)
+        if agent.has_users_code:
+            self._load(player, asking)
         self._started.add(player)
-        if player.follows_games or not (turn.clock or (asking and agent.time_budget())):
+        is_timed = turn.clock or (agent.has_users_code and agent.time_budget())
+        if (
+            not is_timed
+            or player.follows_games
+            or asking.record["seats"][asking.seat] in self._stuck
+        ):
             return
         if turn.clock:
             seconds = min(turn.clock.seconds, _WARM_UP_SECONDS)
             turn = turn._replace(clock=turn.clock._replace(seconds=seconds))
-        if asking:
-            self._line.expect(2 * (turn.seconds(agent.time_budget()) or 0) + self._timeout, asking)
+            asking = asking._replace(silence="overtime")
+        if agent.has_users_code:
+            patience = 2 * (turn.seconds(agent.time_budget()) or 0) + self._timeout
+            self._line.expect(patience, asking, is_strict=turn.clock is not None)
         player.choose([turn])
         player.new_game(turn.slot)
 

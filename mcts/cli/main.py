@@ -48,6 +48,7 @@ def main() -> None:
     try:
         code = app(standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
+        print("Interrupted.", file=sys.stderr)
         sys.exit(130)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -58,6 +59,8 @@ def main() -> None:
         print(harmless(message), file=sys.stderr)
         sys.exit(2)
     else:
+        if code == 130:
+            print("Interrupted.", file=sys.stderr)
         sys.exit(code)
 
 

@@ -1,6 +1,7 @@
 """The figure of each kind of result."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from mcts.display.plots import (
 )
 from mcts.display.tree_plot import plot_search
 
-_MOST_ROWS = 200
+_MOST_ROWS, _NAME_WIDTH = 200, 44
 
 
 def figure_of(result: Any, path: Any) -> Figure:
@@ -34,8 +35,11 @@ def _draw_intervals(axes: Any, names: Sequence[str], estimates: Any, label: str)
     left, right, places = min(marks) - room, max(marks) + room, range(len(names))
     axes.hlines(places, low.clip(left, right), high.clip(left, right), COLOURS[0], alpha=0.6, lw=2)
     axes.plot(np.where(np.isfinite(value), value, np.nan), places, "o", color=COLOURS[0])
+    for end, edge, arrow in ((-np.inf, left, "<"), (np.inf, right, ">")):
+        rows = np.flatnonzero((low == end) | (high == end))
+        axes.plot([edge] * len(rows), rows, arrow, color=COLOURS[0], clip_on=False)
     step = -(-len(names) // _MOST_ROWS)
-    axes.set_yticks(places[::step], [name[:48] for name in names[::step]])
+    axes.set_yticks(places[::step], [textwrap.fill(name, _NAME_WIDTH) for name in names[::step]])
     axes.set(xlabel=label, xlim=(left, right), ylim=(len(names) - 0.5, -0.5))
 
 
@@ -57,7 +61,8 @@ def _match(result: Any, path: Any) -> Figure:
 
 def _tournament(result: Any, path: Any) -> Figure:
     rows = result.standings
-    with drawing(path, 7, 1.4 + 0.28 * min(len(rows), _MOST_ROWS)) as figure:
+    height = 0.1 + 0.18 * min(5, 1 + max(len(row.agent) for row in rows) // _NAME_WIDTH)
+    with drawing(path, 7, 1.4 + height * min(len(rows), _MOST_ROWS)) as figure:
         axes = figure.add_subplot(title=f"{result.game}: {result.games:,} games")
         ratings = [_estimate(row, "elo") for row in rows]
         _draw_intervals(axes, [row.agent for row in rows], ratings, "Elo, with 95% intervals")
@@ -103,7 +108,8 @@ def _replay(result: Any, path: Any) -> Figure:
             own = [row for row in rows if row["seat"] == seat]
             lines += axes.plot([r["ply"] for r in own], [r["value"] for r in own], ".-", c=colour)
         axes.legend(lines, result.record["seats"])
-        axes.set(xlabel="Move", ylabel="Each side's own value")
+        axes.set(xlabel="Move", xlim=(0, len(result.record["moves"]) + 1))
+        axes.set_ylabel("Each side's own value" if rows else "No agent gave a value")
     return figure
 
 

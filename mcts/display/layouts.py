@@ -224,7 +224,9 @@ def _ladder(result: Any) -> Iterator[Any]:
             rows.append((first, rung.agent, *tuned, *elo, f"{1000 * rung.seconds_per_move:.3g}"))
         near = [rung.agent for rung in others if rung.score_high >= best.score_low]
         doubt = f", but its interval overlaps with {'; '.join(near)}" if near else ", clearly"
-        verdicts += [f"At {budget:,} {result.unit}, {best.agent} leads{doubt}."] * bool(others)
+        verdicts += [f"At {budget:,} {result.unit}, {best.agent} leads{doubt}."] * any(
+            rung.score < best.score for rung in others
+        )
     header = (
         result.unit.capitalize(),
         "Agent",

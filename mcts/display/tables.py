@@ -18,7 +18,10 @@ def text(words: str, style: str = "") -> Text:
 def figure(value: float | None, form: str) -> str:
     if value is None or math.isnan(value):
         return "-"
-    return format(value, form) if math.isfinite(value) else "+inf" if value > 0 else "-inf"
+    if not math.isfinite(value):
+        return "+inf" if value > 0 else "-inf"
+    shown = format(value, form)
+    return shown if shown.strip("-0.%") else format(abs(value), form)  # never "-0"
 
 
 def span(low: float, high: float, form: str) -> str:

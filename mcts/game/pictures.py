@@ -31,17 +31,19 @@ class Picture(NamedTuple):
     @staticmethod
     def of_grid(
         rows: Iterable[Iterable[object]],
-        winning: Iterable[tuple[int, int]] = (),
+        winning: Iterable[tuple[int, int]] | None = None,
         column_names: Sequence[str] = "",
         row_names: Sequence[str] = "",
         shape: str = "square",
     ) -> "Picture":
         """The top row comes first. `winning` holds (row, column) pairs."""
+        rows = rows.strip("\n").splitlines() if isinstance(rows, str) else rows
         cells = [row if isinstance(row, str) else list(map(str, row)) for row in rows]
         lengths = tuple(map(len, cells))
         places = _grid(lengths, tuple(column_names), tuple(row_names), shape)
         contents = [cell for row in cells for cell in row]
-        return Picture(places, contents, [sum(lengths[:row]) + column for row, column in winning])
+        line = () if winning is None else winning
+        return Picture(places, contents, [sum(lengths[:row]) + column for row, column in line])
 
 
 @functools.lru_cache(64)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts.agents.loading import distinct_names
+from mcts.agents.naming import distinct_names
 from mcts.agents.tree_search import MCTS
 from mcts.arena.grids import entrants
 from mcts.arena.openings import Openings

@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcts.agents.loading import adjusted, distinct_names, load_agent, takes
+from mcts.agents.loading import adjusted, load_agent, takes
+from mcts.agents.naming import distinct_names, plain_name
+from mcts.agents.tree_search import MCTS
 from mcts.arena.grids import expand, within_limit
 from mcts.arena.results import MatchResult
 from mcts.arena.run import Options
@@ -125,7 +127,7 @@ def ladder(
             results = climb.results([climber.name for climber in climbers])
             is_cut = len(results) < len(climbers) * len(budgets)
             notes = _notes(climbers, unit, bool(tune), trials, trial_games) + list(climb.notes)
-            name, seconds = reference.name or spec_of(reference), time.perf_counter() - started
+            name, seconds = _with_its_budget(reference), time.perf_counter() - started
             found = Ladder(spec_of(game), name, unit, results, notes, study.seed, seconds, is_cut)
             if study.folder:
                 write_rows(study.folder / _FILES[0], found.rows())
@@ -190,6 +192,12 @@ class _Climb:
             replace(rung, settings={k: v for k, v in rung.settings.items() if k in shown})
             for rung in sorted(self.rungs, key=lambda rung: order.index(rung.agent))
         ]
+
+
+def _with_its_budget(reference: Any) -> str:
+    if isinstance(reference, MCTS) and not reference.seconds:
+        reference = replace(reference, iterations=reference.iteration_budget())
+    return plain_name(reference)
 
 
 def _rung(name: str, budget: float, agent: Any, tuned: dict, result: MatchResult) -> Rung:

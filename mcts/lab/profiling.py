@@ -231,7 +231,7 @@ def _summary(
         draw_rate=proportion(sum(each["is_draw"] for each in played), len(played)),
         length=unbounded_mean(*moments("length")),
         branching=unbounded_mean(*moments("branching")),
-        lead_changes=unbounded_mean(*moments("lead_changes")),
+        lead_changes=Estimate(*(max(x, 0.0) for x in unbounded_mean(*moments("lead_changes")))),
         elo_per_doubling=_average(list(steps.values())) if steps else UNKNOWN,
         doublings=steps,
         capped_games=sum(each["is_capped"] for each in played),

@@ -26,7 +26,8 @@ from mcts.search import pacing
 from mcts.search.result import SearchResult
 from mcts.search.turns import UNTIL_TOLD, Clock, Turn
 from mcts.specs.loading import described, spec_of
-from mcts.specs.syntax import plain_key
+from mcts.specs.syntax import plain_key, read_value
+from mcts.support.origins import describe_fault, is_users_fault
 from mcts.support.seeds import derive_seed, resolve_seed
 
 _LAG_SECONDS = 0.001  # for the answer to travel
@@ -110,8 +111,10 @@ class _Server:
                 if words[0] not in handlers:
                     raise InputError(f"unknown command {words[0]!r}")
                 handlers[words[0]](words)
-            except InputError as error:
-                self._say(f"info string error: {' '.join(str(error).split())}")
+            except Exception as error:
+                if not (isinstance(error, InputError) or is_users_fault(error)):
+                    raise
+                self._say(f"info string error: {' '.join(describe_fault(error).split())}")
                 if words[0] in ("go", "query"):  # the other side is waiting
                     self._say("bestmove (none)" if words[0] == "go" else "response none")
         self._forget_players()
@@ -168,8 +171,8 @@ class _Server:
         if not self._served.go_to(words[1:]):
             self._playing = None
         if self._playing and (rewards := self._served.rewards()):
-            self._playing.end_game(0, self._served.state, rewards)
-            self._playing = None
+            player, self._playing = self._playing, None
+            player.end_game(0, self._served.state, rewards)
 
     def _go(self, words: list[str]) -> None:
         started, given = time.perf_counter(), _numbers(words)
@@ -232,4 +235,5 @@ class _Server:
 
 def _numbers(words: list[str]) -> dict[str, int]:
     pairs = itertools.pairwise(words)
-    return {key: int(text) for key, text in pairs if text.removeprefix("-").isdecimal()}
+    wanted = [pair for pair in pairs if pair[0] in _LIMITS or pair[0].endswith(("time", "inc"))]
+    return {key: read_value(key, text, int) for key, text in wanted}

@@ -8,7 +8,8 @@ from rich.console import Console
 
 from mcts.agents.base import Agent
 from mcts.agents.human import Command, Human, ask_move
-from mcts.agents.loading import distinct_names, load_agent
+from mcts.agents.loading import load_agent
+from mcts.agents.naming import distinct_names
 from mcts.arena.records import unfinished_rewards
 from mcts.checking.ready import ready_game
 from mcts.display.tables import board_text, text

@@ -87,7 +87,8 @@ def described(thing: Any, with_defaults: bool = False) -> Spec:
         settings = _changed_settings(thing, with_defaults) | {
             name: value for name, value in settings.items() if name.partition(".")[0] != key
         }
-    settings.pop("name", None)
+    for key in ("name", *(getattr(thing, "unnamed_settings", ()) if is_built_in(thing) else ())):
+        settings.pop(key, None)
     return Spec(registry.name_of(type(thing)), settings)
 
 

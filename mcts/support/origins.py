@@ -77,6 +77,15 @@ def users_parts(thing: object) -> list[object]:
     return [found for part in parts for found in users_parts(part)]
 
 
+def source_of(thing: object) -> str | None:
+    """The file that defines the first of the user's parts in a game or an agent."""
+    for part in users_parts(thing):
+        module = sys.modules.get(getattr(part, "__module__", ""))
+        if file := getattr(module, "__file__", None):
+            return Path(file).absolute().as_posix()
+    return None
+
+
 def users_modules() -> list[ModuleType]:
     found = []
     for name, module in list(sys.modules.items()):

@@ -58,7 +58,8 @@ def _watch(owner_id: int, command: list[str]) -> int:
     try:
         program = subprocess.Popen(command)
     except OSError as error:
-        print(f"it cannot be started: {error.strerror}", file=sys.stderr)
+        hint = "; see its first line, which must not end as on Windows" * os.path.isfile(command[0])
+        print(f"it cannot be started: {error.strerror}{hint}", file=sys.stderr)
         return 127
     os.close(0)
     os.close(1)

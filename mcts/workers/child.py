@@ -65,7 +65,12 @@ def _receive(pipe: BinaryIO, requests: queue.SimpleQueue) -> None:
         while True:
             requests.put(pickle.load(pipe))
     finally:
-        os._exit(0)  # the supervisor is gone, even if the job hangs
+        try:  # the supervisor is gone, even if the job hangs
+            from mcts.support.warden import end_descendants
+
+            end_descendants(os.getpid())
+        finally:
+            os._exit(0)
 
 
 def main() -> None:

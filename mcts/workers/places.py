@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, Protocol
 
 from mcts.errors import InputError, import_extra
+from mcts.support.interrupts import undisturbed
 from mcts.workers.process import end_job
 from mcts.workers.shipping import Parcel, require_same_python
 
@@ -61,7 +62,8 @@ class Local:
         return False
 
     def close(self) -> None:
-        end_job(self._parcel.token)
+        with undisturbed():  # a second Ctrl-C must not leave workers running
+            end_job(self._parcel.token)
         self._executor.shutdown()
 
 

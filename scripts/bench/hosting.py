@@ -1,5 +1,6 @@
 """What it costs to referee other programs, and to write and open a report."""
 
+import json
 import shutil
 import tempfile
 import time
@@ -74,11 +75,11 @@ def reports() -> Rows:
                 for part in ("#board > *", "#cross a"):
                     page.wait_for_selector(part)
                 opening = time.perf_counter() - started
-                count = "JSON.parse(document.getElementById('games-data').text).filter((g) => g.at(-1)).length"
+                listed = json.loads(page.text_content("#games-data") or "")
                 yield (
                     f"`{game}`, {agents} agents, {played:,} games",
                     f"{writing:.1f} s",
                     f"{file.stat().st_size / 1e6:.1f} MB",
                     f"{opening:.2f} s",
-                    f"{page.evaluate(count):,}",
+                    f"{sum(bool(each[-1]) for each in listed):,}",
                 )

@@ -95,7 +95,7 @@ def test_the_limit_binds_an_agent_that_knows_nothing_of_it(limit):
 
 
 def test_an_agent_that_never_answers_loses_on_time():
-    result = mcts.match(Nim(), Searcher(), First(), 2, seed=1, move_time=0.02)
+    result = mcts.match(Nim(), Searcher(), First(), 2, seed=1, move_time=0.02, timeout=1, workers=1)
     assert result.forfeits == {"Searcher": {"overtime": 2}}
 
 
@@ -133,6 +133,16 @@ def test_an_agent_hears_the_end_of_a_forfeited_game_and_answers_for_its_own_hook
     assert [each["rewards"] for each in notes] == [[1, 0], [0, 1]]
     result = mcts.match(Nim(), Diarist(tmp_path / "no" / "diary"), First(), 2)
     assert result.forfeits == {"Diarist:path=" + str(tmp_path / "no" / "diary"): {"error": 2}}
+
+
+def test_a_start_of_game_that_never_ends_is_a_hang():
+    class Dawdler(First):
+        def start_game(self, game, player):
+            time.sleep(60)
+
+    assert mcts.match(Nim(), Dawdler(), First(), 2, timeout=0.5).forfeits == {
+        "Dawdler": {"hang": 2}
+    }
 
 
 def test_a_seconds_attribute_is_lowered_to_the_move_time():

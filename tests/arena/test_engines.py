@@ -22,18 +22,19 @@ from tests.toys import First, Nim
 ENGINE = """
 import os, subprocess, sys, time
 fault, mark = sys.argv[1:]
+out = sys.stderr if "errors" in fault else sys.stdout
 sleep = f"import os, time; os.fork() and os._exit(0); os.setsid(); time.sleep(600)  # {mark}"
 for code in (sleep, sleep.partition("os.setsid(); ")[2].replace("time.", "__import__('time').")):
     subprocess.Popen([sys.executable, "-S", "-c", code])
 for line in sys.stdin:
     word = line.split()[0]
     if word == "ugi" and fault != "dumb":
-        print("option name Skill Level type spin default 1\\nugiok")
+        print("option name Skill Level type spin default 1 min 0 max 5\\nugiok")
     elif word == "isready":
         print("readyok")
     elif word == "go":
         while fault.startswith("flood"):
-            print("x" * 999, end="\\n" * (fault == "flood"), file=sys.stderr if "err" in fault else None)
+            print("x" * 999, end="\\n" * (fault == "flood"), file=out)
         if fault == "crash":
             raise KeyError("lost my notes")
         time.sleep(600 * (fault == "mute"))
@@ -119,6 +120,8 @@ def test_a_mistake_in_an_engines_spec_stops_the_run_and_meets_no_shell(engines, 
         ("engine:command=/no/such/engine", "no such file or program"),
         (f"engine:command={os.devnull}x; touch {tmp_path}/sprung", "no such file"),
         (engines.spec("none", ",option.Skil Level=1"), "did you mean 'Skill Level'"),
+        (engines.spec("none", ",option.Skill Level=6"), "from 0 to 5, not 6"),
+        (f"engine:command={sys.executable} missing.py", "no file missing.py"),
         (engines.spec("none", ",protocol=xboard"), "the choices are: uci, ugi"),
         (engines.spec("none", f",log={tmp_path}/no/log"), "cannot write the engine's log"),
     ):

@@ -149,12 +149,12 @@ def test_the_crosstable_drops_no_agent(visit, tmp_path):
 
 def test_a_large_run_shows_a_fair_sample_that_fits(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(reporting, "_VIEWED_GAMES", 100)
-    monkeypatch.setattr(pages, "_MOST_BYTES", 70_000)
+    monkeypatch.setattr(pages, "_MOST_BYTES", 55_000)
     mcts.match("tic-tac-toe", "random", "random", 1000, seed=1, out=tmp_path)
     page = visit(tmp_path)
     games = json.loads(page.text_content("#games-data"))
     numbers = [game[0] for game in games]
-    assert (tmp_path / "report.html").stat().st_size <= 70_000
+    assert (tmp_path / "report.html").stat().st_size <= 55_000
     assert 400 < sum(numbers) / 100 < 600 and 0 < sum(bool(game[-1]) for game in games) < 100
     expect(page.locator("#sample")).to_contain_text("100 of the 1,000 games")
     absent = min(set(range(1, 102)) - set(numbers))
@@ -186,7 +186,8 @@ def test_a_released_folder_keeps_its_boards(visit, tmp_path):
     (folder / "run.json").write_text(
         (folder / "run.json").read_text().replace('"spec": "kalah', '"spec": "Mine')
     )
-    stored = json.loads((folder / "boards.json").read_text())["2"]
+    stored = [f"board {ply}" for ply in range(len(mcts.replay(folder, 2).record["moves"]) + 1)]
+    (folder / "boards.json").write_text(json.dumps({"2": stored}))
     mcts.report(folder)
     assert visit(folder, "#game=2&ply=1").text_content("#board") == stored[1]
     assert mcts.replay(folder, 2).boards == stored

@@ -6,6 +6,7 @@ import pytest
 
 import mcts
 from mcts.arena.tournament_file import read_tournament
+from tests.toys import Nim
 
 NAMES = ["</script><script>document.title='owned'</script>", "=1+1", "[bold]"]
 EXAMPLES = sorted((Path(__file__).parents[2] / "scripts").glob("**/*.toml"))
@@ -26,6 +27,16 @@ def test_names_stay_text_in_csv_and_in_the_terminal(run):
     result = mcts.report(run)
     assert all(name in str(result) for name in NAMES)
     assert "<script>" not in result._repr_html_()
+
+
+def test_a_slip_in_a_picture_costs_only_the_boards(tmp_path):
+    class Smudged(Nim):
+        def picture(self, state):
+            return ["XO"]
+
+    result = mcts.match(Smudged(), "random", "random", 2, out=tmp_path)
+    assert "must return an mcts.Picture" in str(result) and result.games == 2
+    assert "must return an mcts.Picture" in (tmp_path / "report.html").read_text()
 
 
 def test_report_rebuilds_everything_from_settings_and_games(run, tmp_path):

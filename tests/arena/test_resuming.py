@@ -273,6 +273,27 @@ def test_an_entrant_catches_up_in_any_place_of_the_list_and_may_join_a_match(tmp
         mcts.tournament("kalah", a, b, out=tmp_path)
 
 
+def test_students_with_one_template_keep_their_own_games(tmp_path):
+    def agents(*students):
+        return [f"{tmp_path}/{student}/agent.py::Agent" for student in students]
+
+    for student, rank in (("ann", 0), ("bo", 1), ("cy", -1)):
+        (tmp_path / student).mkdir()
+        (tmp_path / student / "rank").write_text(str(rank))
+        (tmp_path / student / "agent.py").write_text(
+            "from pathlib import Path\nclass Agent:\n    def search(self, game, state, seed):\n"
+            "        rank = int(Path(__file__).with_name('rank').read_text())\n"
+            "        return game.legal_moves(state)[rank]"
+        )
+    run = {"games": 4, "seed": 1, "workers": 1}
+    for students in (["cy"], ["ann", "cy"], ["ann", "bo", "cy"]):
+        late = mcts.tournament(Nim(), agents(*students), "random", **run, out=tmp_path / "run")
+    whole = mcts.tournament(Nim(), agents("ann", "bo", "cy"), "random", **run)
+    scores = {row.agent: row.score for row in whole.standings}
+    scores["Agent"] = scores.pop("cy/agent.py::Agent")  # it was alone when it entered
+    assert {row.agent: row.score for row in late.standings} == scores
+
+
 def test_agents_that_shared_seats_take_no_entrant(tmp_path):
     run = ("pig:players=3,target=10", "random", "random")
     mcts.tournament(*run, games=1, out=tmp_path)
