@@ -40,6 +40,8 @@ def _settle_attributes(code: Any, arguments: tuple) -> None:
             with contextlib.suppress(GuardException):
                 if function is hasattr:
                     assignment.value = ir.Const(_has(code, call, arguments), call.loc)
+                    # Numba types a function twice if `hasattr` is so much as named in it.
+                    get_definition(code, call.func).value = None
                 elif function is getattr and len(call.args) == 2:
                     name = _known(code, call.args[1], arguments)
                     assignment.value = ir.Expr.getattr(call.args[0], name, call.loc)

@@ -54,6 +54,12 @@ class StructIterator(types.SimpleIteratorType):
 class StructModel(models.StructModel):
     def __init__(self, manager: Any, struct: Struct) -> None:
         super().__init__(manager, struct, list(struct.fields.items()))
+        self._manager = manager
+
+    def traverse(self, builder: Any) -> list[Any]:
+        """Numba would emit code to take every field apart, at each assignment."""
+        parts = super().traverse(builder)
+        return [part for part in parts if self._manager[part[0]].contains_nrt_meminfo()]
 
     # As one value, not a list of its fields: far less code before inlining.
     def get_argument_type(self) -> Any:
