@@ -31,10 +31,10 @@ from .lab.analysing import analyse as analyse
 from .lab.checking import check as check
 from .lab.comparing import Comparison as Comparison
 from .lab.comparing import compare as compare
-from .lab.ladders import Ladder as Ladder
 from .lab.ladders import ladder as ladder
 from .lab.listing import list_names as list_names
 from .lab.profiling import profile as profile
+from .lab.rungs import Ladder as Ladder
 from .lab.serving import engine as engine
 from .lab.terminal_play import play as play
 from .lab.tuning import tune as tune

@@ -55,7 +55,7 @@ def test_the_long_experiment_is_a_valid_command(cli, monkeypatch, tmp_path):
     command = re.search(r"```text\nmcts (ladder.*?)```", page, re.DOTALL)[1].replace("\\\n", "")
     rungs = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("mcts.lab.ladders._Climb.measure", lambda *each: rungs.append(each))
+    monkeypatch.setattr("mcts.lab.rungs.Climb.measure", lambda *each: rungs.append(each))
     assert cli(*shlex.split(command)).code == 0 and len(rungs) == 9 * 5
 
 

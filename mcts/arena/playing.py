@@ -19,6 +19,8 @@ from mcts.search.turns import Decision
 from mcts.support.origins import is_built_in
 from mcts.workers import files_used
 
+_MOST_RUNNING = 8
+
 
 @dataclass
 class GamesJob:
@@ -37,6 +39,7 @@ class GamesJob:
     reports_files: bool  # as a dict, after each batch
     _players: dict[tuple[int, int], Player] = field(default_factory=dict)
     _advice: dict[int, Advice] = field(default_factory=dict)
+    _recent: dict[Player, None] = field(default_factory=dict)
     _started: set[Player] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -129,10 +132,19 @@ class GamesJob:
             self._players[game, agent].new_game(live.slots[seat])
         return live
 
+    def _note_use(self, player: Player) -> None:
+        """Of many engines, only those that played last stay running."""
+        self._recent.pop(player, None)
+        self._recent[player] = None
+        if len(self._recent) > _MOST_RUNNING:
+            del self._recent[oldest := next(iter(self._recent))]
+            oldest.close()
+
     def _greet(self, umpire: Umpire, live: LiveGame) -> None:
         for seat, agent in enumerate(live.fixture.lineup):
             player = self._players[live.fixture.game, agent]
             if player.follows_games and not live.record["end"]:
+                self._note_use(player)
                 umpire.greet(self.agents[agent], player, live, seat)
 
     def _take_leave(self, umpire: Umpire, live: LiveGame) -> None:

@@ -10,13 +10,12 @@ from typing import Any
 
 from mcts.agents.base import Agent
 from mcts.agents.engine import command_words
-from mcts.agents.loading import load_agent, setting_names
+from mcts.agents.loading import load_agent, setting_names, takes
 from mcts.arena.grids import expand, grid, within_limit
 from mcts.errors import InputError, require_positive, unknown
-from mcts.specs.loading import parameters
-from mcts.specs.syntax import parse, plain_key, with_settings, write_value
+from mcts.specs.loading import described, parameters
+from mcts.specs.syntax import parse, plain_key, read_value, with_settings, write_value
 from mcts.support.files import read_text
-from mcts.support.origins import users_parts
 
 _KINDS: dict[str, tuple[Any, str]] = {
     "game": (str | list, "a spec or a list of specs"),
@@ -115,17 +114,14 @@ def _options(options: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _held_to(agents: list[Agent], seconds: Any) -> dict[int, float]:
-    """The referee times users' agents that have no `seconds` for [each] to set."""
-    untimed = [
-        place
-        for place, agent in enumerate(agents)
-        if agent.has_users_code and "seconds" not in parameters(type(users_parts(agent)[0]))
-        if "seconds" not in parameters(type(agent))
-    ]
-    if seconds is None or not untimed:
-        return {}
-    require_positive("[each] seconds, for an agent without that setting,", seconds)
-    return dict.fromkeys(untimed, seconds)
+    """The referee times users' agents that [each] could not give a budget of `seconds`."""
+    held = {}
+    for place, agent in enumerate(agents if seconds is not None else ()):
+        if agent.has_users_code and not (takes(agent, "seconds") and agent.time_budget()):
+            given = described(agent).settings.get("seconds")
+            held[place] = seconds if given is None else read_value("seconds", given, float)
+            require_positive("[each] seconds, for an agent without that setting,", held[place])
+    return held
 
 
 def _named(agent: Agent, name: str | None) -> Agent:

@@ -3,87 +3,30 @@
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from mcts.agents.loading import adjusted, load_agent, takes
+from mcts.agents.loading import load_agent, takes
 from mcts.agents.naming import distinct_names, plain_name
 from mcts.agents.tree_search import MCTS
 from mcts.arena.grids import expand, within_limit
-from mcts.arena.results import MatchResult
 from mcts.arena.run import Options
 from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
-from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int, require_positive
-from mcts.game import Game
-from mcts.lab.ranges import Space, at_ends, read_space, space_for
-from mcts.lab.study import Study, match_plan, studying
-from mcts.lab.tuner import MOST_TRIALS, Tuner
+from mcts.lab.ranges import read_space, space_for
+from mcts.lab.rungs import Climb, Climber, Ladder
+from mcts.lab.study import match_plan, studying
+from mcts.lab.tuner import MOST_TRIALS
 from mcts.search.tree import MAX_VISITS
 from mcts.specs.loading import as_list, described, spec_of
 from mcts.specs.syntax import read_value
 from mcts.support.files import write_rows
 from mcts.support.interrupts import keeping
-from mcts.support.seeds import derive_seed
 
 _FILES = ("ladder.csv", "ladder.png", "ladder.pdf")
 _TIME = re.compile(r"(.*\d\.?)\s*(ms|s)", re.IGNORECASE)
-_FIGURES = [name + end for name in ("elo", "score", "mean_reward") for end in ("", "_low", "_high")]
-
-
-@dataclass
-class Rung:
-    """One agent at one budget, against the reference. Intervals are 95%."""
-
-    agent: str
-    budget: float
-    elo: float
-    elo_low: float
-    elo_high: float
-    score: float
-    score_low: float
-    score_high: float
-    mean_reward: float
-    mean_reward_low: float
-    mean_reward_high: float
-    games: int
-    forfeits: int  # by either side
-    seconds_per_move: float
-    tuned: dict[str, Any]
-    settings: dict[str, Any]  # the agent's kind, and each setting that any agent sets or tunes
-
-
-@dataclass
-class Ladder(Result):
-    game: str
-    reference: str
-    unit: str  # of the budgets: iterations or seconds
-    results: list[Rung]
-    notes: list[str]
-    seed: int
-    seconds: float
-    interrupted: bool
-
-    def to_json(self) -> dict[str, Any]:
-        return strict(asdict(self))
-
-    def rows(self) -> list[dict[str, Any]]:
-        keys = list(dict.fromkeys(key for rung in self.results for key in rung.settings))
-        rows = []
-        for rung in self.results:
-            figures = {k: v for k, v in vars(rung).items() if not isinstance(v, dict)}
-            settings = {"setting." * (k in figures) + k: rung.settings.get(k) for k in keys}
-            rows.append({"agent": rung.agent, "budget": rung.budget} | settings | figures)
-        return rows
-
-
-class _Climber(NamedTuple):
-    name: str
-    agent: Any  # a spec or an object
-    has_budget: bool  # whether it has the setting that the ladder varies
-    space: Space
 
 
 def ladder(
@@ -115,11 +58,11 @@ def ladder(
     climbers = _climbers(as_list(agents, *more_agents), unit, read_space(tune or {}))
     for climber in climbers:  # so that a mistake shows before any game
         for each in (budgets[0], budgets[-1]):
-            load_agent(_at(climber, unit, each)).check(game)
+            load_agent(climber.at(unit, each)).check(game)
     shared = Options.of(games=games, progress=False, **options)
     plan = {"reference": spec_of(reference)} | match_plan(game, shared)
     with studying("ladder", out, seed, plan, game, [reference], _FILES) as study:
-        climb = _Climb(study, game, reference, unit, shared, trials, trial_games)
+        climb = Climb(study, game, reference, unit, shared, trials, trial_games)
 
         def so_far() -> Any:
             if not climb.rungs:
@@ -143,85 +86,10 @@ def ladder(
         return so_far()
 
 
-class _Climb:
-    def __init__(
-        self,
-        study: Study,
-        game: Game,
-        reference: Any,
-        unit: str,
-        options: Options,
-        trials: int,
-        trial_games: int,
-    ) -> None:
-        self._study, self._game, self._reference, self._unit = study, game, reference, unit
-        self._options, self._trials, self._trial_games = options, trials, trial_games
-        self._given_keys: set[str] = set()
-        self.rungs: list[Rung] = []
-        self.notes: dict[str, None] = {}
-
-    def measure(self, climber: _Climber, budget: float, bar: Any) -> None:
-        study, agent, options = self._study, _at(climber, self._unit, budget), self._options
-        label, tuned = climber.name, dict[str, Any]()
-        if climber.has_budget or self._unit == "seconds":
-            label += f" at {budget} {self._unit}"
-        if not climber.has_budget and self._unit == "seconds":
-            options = options._replace(held_to={0: budget})
-        if climber.space:
-            tuner, trial = (
-                Tuner(agent, climber.space, study.seed),
-                options._replace(games=self._trial_games),
-            )
-            tuner.run(study, label, self._game, self._reference, self._trials, trial, bar.update)
-            tuned, _ = tuner.recommendation()
-            agent, label = adjusted(agent, tuned), f"{label} {tuned}"
-        # Every rung has the same openings, and no trial had them.
-        fresh = options._replace(seed=derive_seed(study.seed, "ladder"))
-        result = study.match(label, self._game, agent, self._reference, fresh)
-        self._given_keys.update(described(load_agent(climber.agent)).settings)
-        self.rungs.append(_rung(climber.name, budget, load_agent(agent), tuned, result))
-        self.notes |= dict.fromkeys(
-            f"{climber.name} at {budget:,}: {each}"
-            for each in [*_warnings(result), *at_ends(climber.space, tuned)]
-        )
-        bar.update()
-
-    def results(self, order: list[str]) -> list[Rung]:
-        shown = {"kind", *self._given_keys, *(key for rung in self.rungs for key in rung.tuned)}
-        return [
-            replace(rung, settings={k: v for k, v in rung.settings.items() if k in shown})
-            for rung in sorted(self.rungs, key=lambda rung: order.index(rung.agent))
-        ]
-
-
 def _with_its_budget(reference: Any) -> str:
     if isinstance(reference, MCTS) and not reference.seconds:
         reference = replace(reference, iterations=reference.iteration_budget())
     return plain_name(reference)
-
-
-def _rung(name: str, budget: float, agent: Any, tuned: dict, result: MatchResult) -> Rung:
-    kind, texts = described(agent, with_defaults=True)
-    settings = {k: None if v == "none" else read_value(k, v, Any) for k, v in texts.items()}
-    return Rung(
-        name,
-        budget,
-        **{key: getattr(result, key) for key in _FIGURES},
-        games=result.games,
-        forfeits=sum(sum(reasons.values()) for reasons in result.forfeits.values()),
-        seconds_per_move=result.seconds_per_move[0],
-        tuned=tuned,
-        settings={"kind": kind} | settings,
-    )
-
-
-def _warnings(result: MatchResult) -> list[str]:
-    lost = [f"{agent} forfeited, first in {how}" for agent, how in result.forfeit_details.items()]
-    return lost + result.notes
-
-
-def _at(climber: _Climber, unit: str, budget: float) -> Any:
-    return adjusted(climber.agent, {unit: budget}) if climber.has_budget else climber.agent
 
 
 def _budgets(given: Any) -> tuple[str, list[Any]]:
@@ -246,7 +114,7 @@ def _budgets(given: Any) -> tuple[str, list[Any]]:
     return "iterations", sorted(set(map(int, counts)))
 
 
-def _climbers(agents: Iterable[Any], unit: str, ranges: dict[str, Any]) -> list[_Climber]:
+def _climbers(agents: Iterable[Any], unit: str, ranges: dict[str, Any]) -> list[Climber]:
     entries = within_limit(each for agent in agents for each in expand(agent))
     loaded, climbers = [load_agent(each) for each in entries], []
     if not entries:
@@ -256,14 +124,14 @@ def _climbers(agents: Iterable[Any], unit: str, ranges: dict[str, Any]) -> list[
         if own.keys() & {"iterations", "seconds"}:
             raise InputError(f"ladder sets the budget, so {name} cannot have its own")
         open_ranges = {k: v for k, v in ranges.items() if k not in own and takes(agent, k)}
-        climbers.append(_Climber(name, entry, takes(agent, unit), space_for(entry, open_ranges)))
+        climbers.append(Climber(name, entry, takes(agent, unit), space_for(entry, open_ranges)))
     if spare := ranges.keys() - {key for climber in climbers for key in climber.space}:
         raise InputError(f"no agent has a setting {min(spare)!r} that is left open to tune")
     return climbers
 
 
 def _notes(
-    climbers: list[_Climber], unit: str, is_tuned: bool, trials: int, games: int
+    climbers: list[Climber], unit: str, is_tuned: bool, trials: int, games: int
 ) -> list[str]:
     notes = []
     if unit == "iterations" and (fixed := [c.name for c in climbers if not c.has_budget]):

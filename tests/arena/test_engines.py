@@ -1,6 +1,7 @@
 """Other programs as agents, and our agents as such programs."""
 
 import io
+import itertools
 import json
 import os
 import shutil
@@ -142,6 +143,17 @@ def test_a_file_finds_its_engine_beside_it_and_an_edited_engine_cannot_resume(en
     engines.path.write_text(ENGINE + "# stronger")
     with pytest.raises(mcts.InputError, match="changed since it began"):
         mcts.tournament(tmp_path / "cup.toml", games=4, out=tmp_path / "run")
+
+
+def test_many_engines_do_not_all_run_at_once(engines, tmp_path):
+    engines.path.write_text(ENGINE.replace("    subprocess.Popen", "    len"))
+    spec = engines.spec("none", f",log={tmp_path}/log")
+    mcts.tournament(Nim(), First(), *[spec] * 10, games=2, gauntlet=True, workers=1)
+    running = itertools.accumulate(
+        {"ugi": 1, "quit": -1}.get(line.split()[3], 0)
+        for line in (tmp_path / "log").read_text().splitlines()
+    )
+    assert max(running) == 8
 
 
 class Chess:
