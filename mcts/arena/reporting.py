@@ -1,6 +1,7 @@
 """Rebuilds results, reports and single games from a run folder."""
 
 import contextlib
+import itertools
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -28,6 +29,7 @@ from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.pool import Pool
 
 _VIEWED_GAMES, _VIEWED_PLIES = 2000, 3_000_000
+_ALWAYS_DRAWN = 100
 
 
 def report(out: str | Path) -> MatchResult | TournamentResult:
@@ -68,8 +70,11 @@ def write_report(
         header = ["game", *(each.name for each in fields(kind))]
         write_csv(folder.path / f"{name}.csv", header, rows)
     sample, boards = _sample(folder, board), Boards(folder.path)
+    # `replay` can show the first games without their rules, whichever the page holds.
+    first = itertools.islice(folder.records(), _ALWAYS_DRAWN)
+    stored = {record["number"]: record for record in (*first, *sample)}
     try:
-        boards.redraw(sample, games, pool, timeout)
+        boards.redraw(list(stored.values()), games, pool, timeout)
     except Exception as error:  # a slip in the user's `render` must not cost the result
         if all(map(is_built_in, games.values())):
             raise

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from mcts.display.plots import COLOURS, drawing, use_log_x
 
 _DASHES, _MARKERS = ("-", "--", ":", "-."), "osD^vP*X"
-_DODGE = 0.12  # of the gap between budgets, over which the agents are spread
+_DODGE = 0.2  # of the gap between budgets, over which the agents are spread
 
 
 def plot_ladder(ladder: Any, path: Any) -> Figure:
@@ -23,7 +23,7 @@ def plot_ladder(ladder: Any, path: Any) -> Figure:
     low, high = min([-10, *marks]), max([10, *marks])
     low, high = low - 0.06 * (high - low), high + 0.06 * (high - low)
     gap = min((after / before for before, after in itertools.pairwise(budgets)), default=2)
-    columns = max(1, min(3, 84 // (8 + max(map(len, curves)))))
+    columns = max(1, min(3, 96 // (8 + max(map(len, curves)))))
     height = 3.9 + 0.2 * -(-len(curves) // columns)
     with drawing(path, 7, height, dpi=200) as figure:
         axes = figure.add_subplot(title=f"{ladder.game}: 95% intervals")
