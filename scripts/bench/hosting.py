@@ -54,12 +54,13 @@ def engines() -> Rows:
 def reports() -> Rows:
     from playwright.sync_api import sync_playwright
 
-    yield "Run of `random` agents", "`mcts.report`", "Page", "Opens in", "Games with boards"
+    yield "Run of `random` agents", "Writing, boards included", "Page", "Opens in", "Games with boards"
     runs = (
         ("kalah", 2, 2000),
         ("othello", 2, 2000),
         ("hex:size=13", 2, 2000),
         ("pig:target=1000", 2, 2000),
+        ("tic-tac-toe", 100, 2),
         ("tic-tac-toe", 440, 2),
     )
     with sync_playwright() as tools:
@@ -67,6 +68,7 @@ def reports() -> Rows:
         for game, agents, games in runs:
             with tempfile.TemporaryDirectory() as folder:
                 played = mcts.tournament(game, ["random"] * agents, games=games, out=folder).games
+                Path(folder, "boards.json").unlink()
                 started, file = time.perf_counter(), Path(folder, "report.html")
                 mcts.report(folder)
                 writing, page = time.perf_counter() - started, browser.new_page()

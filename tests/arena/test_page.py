@@ -140,9 +140,9 @@ def test_the_crosstable_drops_no_agent(visit, tmp_path):
     agents = [f"random:name=agent {number}" for number in range(130)]
     result = mcts.tournament("tic-tac-toe", agents, games=2, gauntlet=True, out=tmp_path)
     page, names = visit(tmp_path), []
-    for first, count in (("0", 100), ("100", 30)):
+    for first, count in (("0", 50), ("50", 50), ("100", 30)):
         page.select_option("#cross-rows", first)
-        expect(page.locator("#cross .name")).to_have_count(count)
+        expect(page.locator("#cross .name").last).to_contain_text(f"{int(first) + count} agent")
         names += page.locator("#cross .name").all_text_contents()
     assert names == [f"{rank} {row.agent}" for rank, row in enumerate(result.standings, 1)]
 

@@ -1,5 +1,5 @@
 // The crosstable, a block of it at a time.
-const BLOCK = 100;
+const BLOCK = run.agents.length <= 100 ? 100 : 50;
 
 // Blue above a half and orange below, on either a light or a dark page.
 const heat = (score) => `rgba(${score > 0.5 ? "0,114,178" : "213,94,0"},${Math.abs(score - 0.5) * 1.3})`;
@@ -10,7 +10,8 @@ async function drawCrosstable() {
   const { order, cells } = await unpack(run.crosstables[part]);
   const [rows, columns] = [top, left].map((first) => [...order.keys()].slice(first, first + BLOCK));
   const found = new Map();
-  for (const [a, b, wins, draws, losses, score, sure] of cells) {
+  const isShown = (rank) => [top, left].some((first) => rank >= first && rank < first + BLOCK);
+  for (const [a, b, wins, draws, losses, score, sure] of cells.filter(([a, b]) => isShown(a) && isShown(b))) {
     found.set(a * order.length + b, [wins, draws, losses, score, sure]);
     found.set(b * order.length + a, [losses, draws, wins, ...[score, sure].map((share) => (share === null ? null : 1 - share))]);
   }
