@@ -123,5 +123,6 @@ class LiveGame:
 
 def _tidied(value: Any) -> float | None:
     """A user's agent may give anything as its value."""
-    is_value = isinstance(value, float | numbers.Real) and 0 <= float(value) <= 1
-    return int(1000 * value + 0.5) / 1000 if is_value else None
+    if type(value) is not float:
+        value = float(value) if isinstance(value, numbers.Real) else -1.0
+    return int(1000 * value + 0.5) / 1000 if 0 <= value <= 1 else None

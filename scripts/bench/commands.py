@@ -87,7 +87,6 @@ def commands() -> Rows:
             ]
             Path(folder, f"{size}.txt").write_text("\n".join(lines))
             Path(folder, f"late{size}.txt").write_text("\n".join(_late_positions(size)))
-            mcts.match("tic-tac-toe", "random", "random", 100 * size, out=f"{folder}/run{size}")
         jobs: dict[str, tuple[str, Callable[[int], Any]]] = {
             "`match`, 100 games": (
                 "match kalah uct uct:c=1 --games {5}",
@@ -108,10 +107,6 @@ def commands() -> Rows:
             "`solve`, 20 late positions": (
                 f"solve kalah --json --positions {folder}/late{{1}}.txt",
                 lambda n: mcts.solve("kalah", positions=f"{folder}/late{n}.txt"),
-            ),
-            "`report`, 2,000 games": (
-                f"report {folder}/run{{1}}",
-                lambda n: mcts.report(f"{folder}/run{n}"),
             ),
         }
         for title, (line, call) in jobs.items():
@@ -145,7 +140,7 @@ def arena() -> Rows:
         lines = Path(folder, "run", "games.jsonl").read_text().splitlines()
         searching = sum(sum(json.loads(line)["seconds"]) for line in lines)
         yield (
-            "Time outside searches in a recorded match, all on one core",
+            "Time outside searches in a match of 1,000 games with a report, all on one core",
             f"{1 - searching / wall:.1%}",
         )
     agents = [mcts.MCTS(mcts.UCT(c=1 + index / 100), iterations=300) for index in range(30)]

@@ -54,7 +54,13 @@ def engines() -> Rows:
 def reports() -> Rows:
     from playwright.sync_api import sync_playwright
 
-    yield "Run of `random` agents", "Writing, boards included", "Page", "Opens in", "Games with boards"
+    yield (
+        "Run of `random` agents",
+        "Writing, boards included",
+        "Page",
+        "Opens in",
+        "Games with boards",
+    )
     runs = (
         ("kalah", 2, 2000),
         ("othello", 2, 2000),
