@@ -148,7 +148,7 @@ def test_a_file_finds_its_engine_beside_it_and_an_edited_engine_cannot_resume(en
 def test_many_engines_do_not_all_run_at_once(engines, tmp_path):
     engines.path.write_text(ENGINE.replace("    subprocess.Popen", "    len"))
     spec = engines.spec("none", f",log={tmp_path}/log")
-    mcts.tournament(Nim(), First(), *[spec] * 10, games=2, gauntlet=True, workers=1)
+    mcts.tournament(Nim(5), First(), *[spec] * 9, games=2, gauntlet=True, workers=1)
     running = itertools.accumulate(
         {"ugi": 1, "quit": -1}.get(line.split()[3], 0)
         for line in (tmp_path / "log").read_text().splitlines()

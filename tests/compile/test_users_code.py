@@ -96,7 +96,7 @@ def test_an_index_out_of_range_in_compiled_rules_raises_and_never_crashes(tmp_pa
     game = load(tmp_path, GAME)
     small = game.initial_state()._replace(cells=game.initial_state().cells[:2])
     with pytest.raises(IndexError):
-        mcts.MCTS().player(game).choose([(0, small, 1, ())])
+        mcts.MCTS().player(game).choose([Turn(0, small, 1)])
 
 
 def test_plain_states_are_let_go():

@@ -10,7 +10,7 @@ import pytest
 
 import mcts
 from games import Kalah
-from mcts.search.turns import Turn
+from mcts.search.turns import Decision, Turn
 from tests.toys import Explicit, Nim, Treadmill, minimax, plain
 
 KALAH = Kalah()
@@ -68,7 +68,7 @@ def test_lanes_give_the_same_moves_as_searching_alone(spec):
     turns = [Turn(slot, state, seed=slot) for slot, state in enumerate(states[:-1])]
     alone = [agent.search(KALAH, turn.state, turn.seed) for turn in turns]
     assert agent.player(KALAH, len(turns)).choose(turns) == [
-        (each.move, each.iterations) for each in alone
+        Decision(each.move, each.iterations, each.value) for each in alone
     ]
 
 
