@@ -51,6 +51,7 @@ print(mcts.match(Nim(), Agent(), "random", 2).forfeits)
     assert python("script.py").out == "{}\n"
 
 
+@pytest.mark.long
 def test_a_notebook_may_redefine_its_classes(tmp_path):
     prize = (
         "@mcts.compiled\nclass Prize(NamedTuple):\n"

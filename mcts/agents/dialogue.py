@@ -119,6 +119,8 @@ class Dialogue:
             self._asked, self._patience = self._ticks, 4 * grace
             verdict = self._verdict
             self.tell("quit")
+            with contextlib.suppress(OSError):
+                self._input.close()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(grace)
             self._verdict = verdict

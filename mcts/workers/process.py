@@ -155,7 +155,7 @@ def end_job(token: str) -> None:
             worker.is_cancelled = True
             worker.kill()
         for worker in _idle:
-            if worker.token == token:
+            if worker.token == token and worker.is_alive():
                 worker.drop_job()
 
 

@@ -131,6 +131,7 @@ def test_new_settings_compile_nothing(monkeypatch):
     assert mcts.analyse(game, mcts.MCTS(mcts.UCT(c=1), iterations=9, memory=5)).iterations == 9
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("processor", [{"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}])
 def test_code_for_a_generic_processor_gives_the_same_search(python, processor):
     command = ("-m", "mcts", "analyse", "kalah", "uct:playouts=8", "--seed", 1, "--json")

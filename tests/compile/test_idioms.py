@@ -74,6 +74,7 @@ class Marathon:
         return float(np.all(state[0] == 500))
 
 
+@pytest.mark.long
 def test_memory_is_used_again_within_a_playout():
     found = mcts.MCTS(iterations=1).search(Marathon(), Marathon().initial_state())
     assert found.mean_reward == 1 and found.capped_playouts == 0

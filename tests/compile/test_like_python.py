@@ -19,6 +19,7 @@ from scripts import random_rules
 from tests.toys import plain
 
 
+@pytest.mark.long
 def test_generated_rules_agree_with_python_or_stop():
     outcomes = collections.Counter(each for s in range(12) for each in random_rules.compare(s))
     assert set(outcomes) <= {"equal", "both stop", "compiled stops", "refused"}
@@ -214,6 +215,7 @@ class Small(NamedTuple):
         return float(state[1] << 1 > 0) * player  # wraps
 
 
+@pytest.mark.long
 def test_a_small_numpy_integer_stays_small_through_a_state():
     with pytest.raises(OverflowError, match="int8") as raised:
         mcts.solve(Small())
@@ -245,6 +247,7 @@ class PlainLearner(Learner):
     pass
 
 
+@pytest.mark.long
 def test_a_playout_policy_sees_arrays_and_real_rules():
     def search(policy):
         return mcts.analyse(Kalah(), mcts.MCTS(playout=policy, iterations=40), seed=1).moves

@@ -10,7 +10,13 @@ from scripts.bench.ordinary import FOLDER, write_compiled
 from tests.toys import recorded
 
 
-@pytest.mark.parametrize("name", ["connect_four", "dots_and_boxes", "oware"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "connect_four",
+        *(pytest.param(n, marks=pytest.mark.long) for n in ("dots_and_boxes", "oware")),
+    ],
+)
 def test_the_search_is_that_of_the_plain_game(tmp_path, name):
     native, plain = (
         mcts.analyse(spec, "uct:iterations=80", seed=1)

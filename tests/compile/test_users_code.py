@@ -8,6 +8,7 @@ import pytest
 
 import mcts
 from games import Kalah
+from mcts.search.turns import Turn
 from scripts.examples.student_kalah import StudentKalah
 from tests.toys import Nim
 

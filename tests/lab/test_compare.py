@@ -26,11 +26,12 @@ def division(errors):
             3000,
             division({20: 0.255, 50: 0.145, 100: 0.078, 150: 0.056, 200: 0.057}),
         ),
-        (
+        pytest.param(
             "bandit",
             1000,
             2000,
             {"thompson": 0.315, "ttts": 0.317, "fake-ttts": 0.316, "uniform": 0.37},
+            marks=pytest.mark.long,
         ),
         (
             "bandit:example=spread",
@@ -47,7 +48,10 @@ def test_errors_match_an_independent_simulation(game, budget, runs, errors):
         )
 
 
-@pytest.mark.parametrize(("stopping", "samples"), [("bounds", 2399), ("chernoff", 1249)])
+@pytest.mark.parametrize(
+    ("stopping", "samples"),
+    [pytest.param("bounds", 2399, marks=pytest.mark.long), ("chernoff", 1249)],
+)
 def test_lucb_needs_the_samples_that_garivier_kaufmann_and_koolen_report(stopping, samples):
     (row,) = compare(
         "maximin", "lucb", confidence=0.9, threshold="paper", stopping=stopping, runs=600
@@ -81,6 +85,7 @@ def test_uniform_rotation_has_the_regret_that_the_arms_imply():
     assert long.leaf_samples == {"0": 100, "1": 100, "2": 100}
 
 
+@pytest.mark.long
 def test_greedy_sticks_and_epsilon_greedy_explores():
     greedy, exploring = compare(
         "bandit:means=1/0/0", ["greedy", "epsilon-greedy:epsilon=0.3"], budget=1003, runs=50

@@ -15,6 +15,8 @@ from tests.toys import minimax
 GAME = Kalah(3, 3)
 # These never settle on a best line, or (time division) see only two plies.
 SHALLOW = {"uniform", "greedy", "time-division"}
+# Each compiles anew, and other tests hold it to its formula.
+VARIANTS = {"ttts", "fake-ttts", "ttgts", "t3c", "maximin-ttts", "kl-ucb", "ucb1-tuned", "lucb"}
 
 
 def puzzles():
@@ -47,7 +49,11 @@ PUZZLES = puzzles()
 
 @pytest.mark.parametrize(
     "spec",
-    [name for name in registry.names(registry.POLICY) if name not in SHALLOW | {"grave"}]
+    [
+        pytest.param(name, marks=[pytest.mark.long] * (name in VARIANTS))
+        for name in registry.names(registry.POLICY)
+        if name not in SHALLOW | {"grave"}
+    ]
     + [f"uct:playout={name}" for name in ("mast", "past", "past-pairs")]
     + ["uct:playout=mast,playout.epsilon=0.2", "alphabeta", "grave:c=0.5"]
     + [f"uct:final={name}" for name in registry.names(registry.FINAL)],

@@ -21,8 +21,14 @@ def search(spec, game=KALAH, seed=1):
     [
         "uct:solver=true",
         "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=tree,cutoff=2,minimax=0.3",
-        "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=root,cutoff=2,minimax=0.3,memory=0.05",
-        "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=leaf,playouts=2,playout=mast",
+        pytest.param(
+            "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=root,cutoff=2,minimax=0.3,memory=0.05",
+            marks=pytest.mark.long,
+        ),
+        pytest.param(
+            "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=leaf,playouts=2,playout=mast",
+            marks=pytest.mark.long,
+        ),
         "grave:solver=true,transpositions=true,reuse=true",
     ],
 )
@@ -114,6 +120,7 @@ def test_a_cutoff_values_the_state_after_that_many_plies(cutoff):
     assert [move.value for move in result.moves] == [(1 + cutoff) / 16] * 2
 
 
+@pytest.mark.long
 def test_grave_beats_uct_at_hex():
     result = mcts.match(
         "hex:size=7", "grave:iterations=200", "uct:iterations=200", 30, seed=1, workers=1

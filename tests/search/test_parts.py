@@ -248,8 +248,13 @@ def test_the_literatures_parts_use_only_what_users_have(cls):
     "structure",
     [
         "sequential-halving:expansion=widening,backup=power,playout=nst,transpositions=true",
-        "uct:fpu=0.7,expansion=widening,playout=lgr,minimax=0.4,solver=true,reuse=true,batch=3",
-        "ucb1-tuned:backup=max,playout=decisive,threads=2,reuse=true",
+        pytest.param(
+            "uct:fpu=0.7,expansion=widening,playout=lgr,minimax=0.4,solver=true,reuse=true,batch=3",
+            marks=pytest.mark.long,
+        ),
+        pytest.param(
+            "ucb1-tuned:backup=max,playout=decisive,threads=2,reuse=true", marks=pytest.mark.long
+        ),
     ],
 )
 def test_trees_keep_their_invariants_under_random_games_and_sizes(structure):
