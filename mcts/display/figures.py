@@ -54,6 +54,7 @@ def _match(result: Any, path: Any) -> Figure:
         draw_bars(
             counts, ("Wins", "Draws", "Losses"), (result.wins, result.draws, result.losses), "Games"
         )
+        counts.locator_params("x", integer=True)
         both = [_estimate(result, name) for name in ("mean_reward", "opponent_mean_reward")]
         _draw_intervals(rewards, result.agents, both, "Mean reward, with 95% intervals")
     return figure

@@ -7,6 +7,7 @@ program inherits the owner's pipes.
 import contextlib
 import ctypes
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -56,7 +57,8 @@ def _watch(owner_id: int, command: list[str]) -> int:
     if sys.platform == "linux":  # orphans then come to us, even those that have left the session
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        program = subprocess.Popen(command)
+        # In a group of its own, a script's `kill 0` does not reach us.
+        program = subprocess.Popen(command, process_group=0)
     except OSError as error:
         hint = "; see its first line, which must not end as on Windows" * os.path.isfile(command[0])
         print(f"it cannot be started: {error.strerror}{hint}", file=sys.stderr)
@@ -66,6 +68,9 @@ def _watch(owner_id: int, command: list[str]) -> int:
     while program.poll() is None and _is_alive(owner):
         time.sleep(_POLL_SECONDS)
     end_descendants(os.getpid())
+    if sys.platform != "win32":  # outside Linux, orphans are found only by their group
+        with contextlib.suppress(OSError):
+            os.killpg(program.pid, signal.SIGKILL)
     code = program.wait()
     psutil.wait_procs(psutil.Process().children(), timeout=1)
     return code if code >= 0 else 128 - code

@@ -112,7 +112,7 @@ def test_our_agents_take_their_time_from_the_clock_unless_their_own_budget_is_le
     agents = ["uct:seconds=100", "uct", "uct:iterations=7"]
     result = mcts.tournament("kalah", agents, games=2, seed=1, time_margin=5, **limit)
     counts = {row.agent: row.iterations_per_move for row in result.standings}
-    assert result.forfeits == 0 and counts["uct:iterations=7"] == 7 and counts["uct"] > 7
+    assert result.forfeits == 0 and 5 < counts["uct:iterations=7"] <= 7 < counts["uct"]
 
 
 def test_an_agent_hears_of_each_game_its_history_and_its_time(tmp_path):

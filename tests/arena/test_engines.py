@@ -36,6 +36,8 @@ for line in sys.stdin:
     elif word == "go":
         while fault.startswith("flood"):
             print("x" * 999, end="\\n" * (fault == "flood"), file=out)
+        if fault == "kill":
+            os.killpg(0, 9)
         if fault == "crash":
             raise KeyError("lost my notes")
         time.sleep(600 * (fault == "mute"))
@@ -71,6 +73,7 @@ def engines(tmp_path):
         ("flood-of-one-line", {}, "flood", "bytes and no bestmove"),
         ("flood-of-errors", {}, "flood", "bytes and no bestmove"),
         ("crash", {}, "crash", "exit code 1 before bestmove: KeyError: 'lost my notes'"),
+        ("kill", {}, "crash", "exit code 137"),
         ("illegal", {}, "illegal move", "it chose '9'"),
     ],
 )
@@ -148,7 +151,9 @@ def test_a_file_finds_its_engine_beside_it_and_an_edited_engine_cannot_resume(en
 def test_many_engines_do_not_all_run_at_once(engines, tmp_path):
     engines.path.write_text(ENGINE.replace("    subprocess.Popen", "    len"))
     spec = engines.spec("none", f",log={tmp_path}/log")
-    mcts.tournament(Nim(5), First(), *[spec] * 9, games=2, gauntlet=True, workers=1)
+    mcts.tournament(
+        Nim(5), First(), *[spec] * 9, opening_plies=0, games=2, gauntlet=True, workers=1
+    )
     running = itertools.accumulate(
         {"ugi": 1, "quit": -1}.get(line.split()[3], 0)
         for line in (tmp_path / "log").read_text().splitlines()

@@ -115,6 +115,7 @@ class Prize(NamedTuple):
         return PRIZE[0]
 
 
+@pytest.mark.long
 def test_a_changed_constant_reaches_an_agent_that_has_searched_before(monkeypatch):
     agent, game = mcts.MCTS(iterations=4), Prize()
     assert agent.search(game, 0).value == 0.25

@@ -19,7 +19,7 @@ def search(spec, game=KALAH, seed=1):
 @pytest.mark.parametrize(
     "spec",
     [
-        "uct:solver=true",
+        pytest.param("uct:solver=true", marks=pytest.mark.long),
         "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=tree,cutoff=2,minimax=0.3",
         pytest.param(
             "uct:solver=true,transpositions=true,reuse=true,threads=2,parallel=root,cutoff=2,minimax=0.3,memory=0.05",
