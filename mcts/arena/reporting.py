@@ -28,7 +28,7 @@ from mcts.support.files import write_csv, write_text
 from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.pool import Pool
 
-_VIEWED_GAMES, _VIEWED_PLIES = 2000, 3_000_000
+_VIEWED_GAMES, _VIEWED_PLIES = 2000, 8_000_000
 _ALWAYS_DRAWN = 100
 
 
