@@ -26,14 +26,15 @@ def guarded(command: list[str]) -> list[str]:
 
 def end_descendants(pid: int) -> None:
     """Kill all that a process of ours has started, including what they start meanwhile."""
+    was_empty = False
     for _ in range(_MOST_SWEEPS):
         living = []
         with contextlib.suppress(psutil.Error):
             living = list(filter(_is_alive, psutil.Process(pid).children(recursive=True)))
-        if not living:
+        if was_empty and not living:  # one look can miss a child whose parent ends meanwhile
             return
-        # The deepest go first, so that no warden's death leaves its charges without one.
-        for process in reversed(living):
+        was_empty = not living
+        for process in living:
             with contextlib.suppress(psutil.Error):
                 process.kill()
         time.sleep(0.002)
@@ -42,7 +43,12 @@ def end_descendants(pid: int) -> None:
 def freeze_and_end_descendants(pid: int) -> None:
     """Of a process that is about to be killed, and must start nothing more."""
     with contextlib.suppress(psutil.Error):
-        psutil.Process(pid).suspend()
+        (process := psutil.Process(pid)).suspend()
+        # A warden must outlive its charges, or one that is being born would escape with no parent.
+        for child in process.children():
+            with contextlib.suppress(psutil.Error):
+                child.suspend()
+                end_descendants(child.pid)
     end_descendants(pid)
 
 
