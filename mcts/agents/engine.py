@@ -100,9 +100,6 @@ class Engine(Agent):
         threads = {_plain(key): value for key, value in self.option.items()}.get("threads", "1")
         return max(1, int(threads)) if threads.isdecimal() else 1
 
-    def time_budget(self) -> float | None:
-        return self.seconds
-
     def player(self, game: Game, slots: int = 1) -> "EnginePlayer":
         return EnginePlayer(self, ready_game(game))
 
