@@ -1,7 +1,11 @@
 from .bandit import Bandit as Bandit
 from .connect_four import ConnectFour as ConnectFour
+from .gaussian_bandit import GaussianBandit as GaussianBandit
+from .goofspiel import Goofspiel as Goofspiel
+from .hearts import Hearts as Hearts
 from .hex import Hex as Hex
 from .kalah import Kalah as Kalah
+from .kuhn_poker import KuhnPoker as KuhnPoker
 from .maximin import Maximin as Maximin
 from .openspiel import OpenSpiel as OpenSpiel
 from .othello import Othello as Othello

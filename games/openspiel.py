@@ -1,4 +1,4 @@
-"""OpenSpiel's turn-based games of perfect information, as ours."""
+"""OpenSpiel's games, as ours."""
 
 import collections
 import contextlib
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import mcts
+from games import openspiel_turns
 from mcts.errors import InputError, import_extra, unknown
 from mcts.game import MAX_PLAYERS
 
@@ -30,17 +31,34 @@ def _without_stderr() -> Iterator[None]:
 
 def _refusal(pyspiel: Any, kind: Any) -> str | None:
     kinds = pyspiel.GameType
-    if kind.dynamics == kinds.Dynamics.SIMULTANEOUS:
-        return "its players move simultaneously"
-    if kind.dynamics != kinds.Dynamics.SEQUENTIAL:
-        return "it is not turn-based"
-    if kind.information != kinds.Information.PERFECT_INFORMATION:
-        return "it has hidden information"
+    if kind.dynamics == kinds.Dynamics.MEAN_FIELD:
+        return "it is a mean-field game"
     if kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC:
         return "it draws its own random numbers, which a search cannot control"
     if kind.short_name == "morpion_solitaire":
         return "copying its states corrupts OpenSpiel's memory (seen in 2.0.2)"
     return None
+
+
+def _resampled(state: State, player: int, rng: mcts.Rng) -> State:
+    sampler = sys.modules["pyspiel"].UniformProbabilitySampler(rng.bits() >> 1, 0.0, 1.0)
+    return state.resample_from_infostate(player, sampler)
+
+
+def _can_resample(spiel: Any) -> bool:
+    state = spiel.new_initial_state()
+    while state.is_chance_node():
+        state.apply_action(state.legal_actions()[0])
+    try:
+        with _without_stderr():
+            _resampled(state, max(state.current_player(), 0), mcts.Rng.from_seed(0))
+    except RuntimeError:
+        return False
+    return not state.is_simultaneous_node()
+
+
+def _own(state: State) -> State:
+    return state.spiel if type(state) is openspiel_turns.Round else state
 
 
 class OpenSpiel:
@@ -62,18 +80,32 @@ class OpenSpiel:
             reason = _refusal(pyspiel, kinds[name]) or str(error).strip().splitlines()[0][:200]
             raise InputError(f"cannot use OpenSpiel's {game}: {reason}") from None
         self.players = self.spiel.num_players()
-        refusal = _refusal(pyspiel, self.spiel.get_type())
-        if refusal or self.players > MAX_PLAYERS:
-            raise InputError(
-                f"cannot use OpenSpiel's {game}: {refusal or 'it has over four players'}"
-            )
+        kind = self.spiel.get_type()
+        self.is_simultaneous = kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
+        hides = kind.information == pyspiel.GameType.Information.IMPERFECT_INFORMATION
+        refusal = _refusal(pyspiel, kind)
+        if not refusal and self.players > MAX_PLAYERS:
+            refusal = f"it has over {MAX_PLAYERS} players"
+        if not refusal and hides and not _can_resample(self.spiel):
+            refusal = "it has hidden information, which OpenSpiel cannot resample"
+        if refusal:
+            raise InputError(f"cannot use OpenSpiel's {game}: {refusal}")
         self.reward_range = self.spiel.min_utility(), self.spiel.max_utility()
         self.zero_sum = self.spiel.utility_sum() == sum(self.reward_range)
         self.move_count = max(self.spiel.num_distinct_actions(), self.spiel.max_chance_outcomes())
         self.max_plies = min(10**6, max(10_000, 4 * self.spiel.max_game_length()))
         # The search calls these most, so they go straight to C++.
         self.legal_moves, self.play = pyspiel.State.legal_actions, pyspiel.State.child
-        if self.spiel.get_type().chance_mode != pyspiel.GameType.ChanceMode.DETERMINISTIC:
+        if self.is_simultaneous:
+            turns = "player legal_moves play observation determinise render_observation"
+            vars(self).update({name: getattr(openspiel_turns, name) for name in turns.split()})
+        elif hides:
+            has_recall, states = kind.provides_information_state_string, pyspiel.State
+            self.observation = (
+                states.information_state_string if has_recall else states.observation_string
+            )
+            self.determinise = _resampled
+        if kind.chance_mode != pyspiel.GameType.ChanceMode.DETERMINISTIC:
             self.probability = self._probability
         self._chances: tuple[State, dict[int, float]] = None, {}
         self._names: tuple[State, dict[int, str]] = None, {}
@@ -82,7 +114,8 @@ class OpenSpiel:
         return type(self), (self.game,)
 
     def initial_state(self) -> State:
-        return self.spiel.new_initial_state()
+        state = self.spiel.new_initial_state()
+        return openspiel_turns.Round(state) if self.is_simultaneous else state
 
     def player(self, state: State) -> int:
         return mcts.CHANCE if state.is_chance_node() else state.current_player()
@@ -90,27 +123,30 @@ class OpenSpiel:
     def _probability(self, state: State, move: int) -> float:
         known, chances = self._chances
         if known is not state:
-            self._chances = _, chances = state, dict(state.chance_outcomes())
+            self._chances = _, chances = state, dict(_own(state).chance_outcomes())
         return chances[move]
 
     def reward(self, state: State, player: int) -> float:
         # A few games overstep the range that they declare.
-        return min(max(state.player_return(player), self.reward_range[0]), self.reward_range[1])
+        low, high = self.reward_range
+        return min(max(_own(state).player_return(player), low), high)
 
-    def key(self, state: State) -> tuple[int, ...]:
+    def key(self, state: State) -> tuple[Any, ...]:
         """OpenSpiel has no general test for equal positions, so only equal histories are."""
-        return tuple(state.history())
+        return (
+            (*state.spiel.history(), *state[1:]) if self.is_simultaneous else tuple(state.history())
+        )
 
     def move_name(self, state: State, move: int) -> str:
         """OpenSpiel's name, without spaces; with the action's number if it is not unique."""
         known, names = self._names
         if known is not state:
-            player, actions = state.current_player(), state.legal_actions()
-            texts = ["_".join(state.action_to_string(player, each).split()) for each in actions]
+            player, actions = self.player(state), self.legal_moves(state)
+            texts = ["_".join(_own(state).action_to_string(player, a).split()) for a in actions]
             counts = collections.Counter(texts)
             names = {a: t if t and counts[t] == 1 else f"{t}#{a}" for a, t in zip(actions, texts)}
             self._names = state, names
         return names[move]
 
     def render(self, state: State) -> str:
-        return str(state)
+        return str(_own(state))

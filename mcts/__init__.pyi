@@ -8,7 +8,7 @@ from .agents.flat import FlatUCB as FlatUCB
 from .agents.human import Human as Human
 from .agents.loading import load_agent as load_agent
 from .agents.openspiel import OpenSpielAgent as OpenSpielAgent
-from .agents.openspiel import openspiel_bot as openspiel_bot
+from .agents.openspiel_bots import openspiel_bot as openspiel_bot
 from .agents.simple import RandomAgent as RandomAgent
 from .agents.tree_search import MCTS as MCTS
 from .arena.grids import grid as grid
@@ -55,7 +55,9 @@ from .policies.expansion.progressive_widening import ProgressiveWidening as Prog
 from .policies.final import Agree as Agree
 from .policies.final import BestMaximin as BestMaximin
 from .policies.final import BestMean as BestMean
+from .policies.final import BestReward as BestReward
 from .policies.final import MostVisits as MostVisits
+from .policies.final import SampledMove as SampledMove
 from .policies.playout.decisive import Decisive as Decisive
 from .policies.playout.last_good_reply import LastGoodReply as LastGoodReply
 from .policies.playout.learning import MAST as MAST
@@ -65,6 +67,7 @@ from .policies.playout.nst import NST as NST
 from .policies.playout.uniform import RandomPlayout as RandomPlayout
 from .policies.selection.lucb import LUCB as LUCB
 from .policies.selection.progressive_bias import ProgressiveBias as ProgressiveBias
+from .policies.selection.regret_matching import RegretMatching as RegretMatching
 from .policies.selection.sequential_halving import SequentialHalving as SequentialHalving
 from .policies.selection.simple import EpsilonGreedy as EpsilonGreedy
 from .policies.selection.simple import Greedy as Greedy

@@ -12,6 +12,7 @@ from mcts.errors import InputError, require_int, require_number, require_positiv
 from mcts.exact.depth_first import NOT_A_DUEL
 from mcts.exact.engine import DUEL, Engine, Interrupted
 from mcts.game import Game, State, max_plies, player_count, require_choice
+from mcts.game.hiding import require_exactness
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.turns import Turn
 from mcts.support.seeds import resolve_seed
@@ -42,6 +43,7 @@ class AlphaBeta(Agent):
 
     def check(self, game: Game) -> None:
         name = type(game).__name__
+        require_exactness(game, "alphabeta")
         if habits_of(ready_game(game)).has_chance:
             raise InputError(f"alphabeta needs a game without chance, and {name} has chance")
         if player_count(game) > 2:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from mcts.errors import InputError
-from mcts.game import Game, player_count
+from mcts.game import Game, player_count, reward_range
+from mcts.game.hiding import is_hidden, require_certainty
 from mcts.native.marks import is_compiled
 from mcts.native.memory import LANES
 from mcts.search.parts import is_root_policy, runs_natively, with_needs
@@ -27,10 +28,43 @@ def check_combination(agent: Any) -> None:
         raise InputError(
             f"{type(policy).__name__} has its own plan for the root, so it cannot go below another"
         )
+    _check_observers(agent)
     if agent.evaluator is not None:
         _check_evaluator(agent, has_many_playouts)
     if hasattr(policy, "check_agent"):
         policy.check_agent(agent)
+
+
+def _check_observers(agent: Any) -> None:
+    if agent.determinisations:
+        if agent.threads * agent.batch > 1 or agent.observers == "single":
+            raise InputError("determinisations take no threads, batch or observers")
+        if agent.determinisations * agent.playouts_per_thread() > LANES:
+            raise InputError(f"determinisations times playouts must be at most {LANES}")
+    if agent.observers == "single":
+        shares_tree = agent.batch > 1 or (agent.parallel == "tree" and agent.threads > 1)
+        if shares_tree or hasattr(agent.expansion, "width"):
+            raise InputError(
+                "observers=single reorders a node's moves at each visit, so it takes no batch, "
+                "parallel=tree or widening; observers=multiple does"
+            )
+
+
+def _check_certainty(agent: Any, settings: Settings, game: Game) -> None:
+    """Refuses what would be unsound with hidden information, sampled outcomes or no range."""
+    name, has_backup = type(game).__name__, hasattr(settings.backup, "value")
+    if not is_hidden(game) and (agent.determinisations or agent.observers == "single"):
+        raise InputError(f"observers and determinisations need hidden information; {name} has none")
+    refused = {"solver": agent.solver, "reuse": agent.reuse}
+    if settings.has_outcomes:
+        refused |= {"minimax": agent.minimax > 0, "a backup other than mean": has_backup}
+    for key in filter(refused.get, refused):
+        require_certainty(game, key)
+    if reward_range(game) is None:
+        if agent.solver or agent.minimax > 0 or (has_backup and player_count(game) > 1):
+            raise InputError(
+                f"solver, minimax and back-ups against a rival need a reward_range; {name} has none"
+            )
 
 
 def _check_evaluator(agent: Any, has_many_playouts: bool) -> None:
@@ -47,7 +81,9 @@ def _check_evaluator(agent: Any, has_many_playouts: bool) -> None:
 
 def check_on_game(agent: Any, settings: Settings, game: Game) -> None:
     name, players = type(game).__name__, player_count(game)
-    if (agent.cutoff is not None or agent.minimax > 0) and not hasattr(game, "heuristic"):
+    _check_certainty(agent, settings, game)
+    can_estimate = hasattr(game, "heuristic") or reward_range(game) is None
+    if (agent.cutoff is not None or agent.minimax > 0) and not can_estimate:
         raise InputError(f"cutoff and minimax need a game with a `heuristic`; {name} has none")
     if agent.minimax > 0 and players != 2:
         raise InputError(f"minimax needs two players, and {name} has {players}")
@@ -62,8 +98,8 @@ def check_on_game(agent: Any, settings: Settings, game: Game) -> None:
         is_compiled(game) and all(runs_natively(p, False) for p in parts)
     ):
         raise InputError("parallel=leaf with threads needs a compiled game and compiled policies")
-    if settings.hears_moves and settings.batch * settings.playouts * settings.threads > 1:
+    if settings.hears_moves and settings.lanes_each * settings.playouts * settings.threads > 1:
         raise InputError(
-            "a part with on_move must hear one iteration at a time, so batch, playouts and "
-            "threads must be 1"
+            "a part with on_move must hear one iteration at a time, so batch, playouts, "
+            "determinisations and threads must be 1"
         )

@@ -84,6 +84,7 @@ class Engine(Agent):
         return digests
 
     def check(self, game: Game) -> None:
+        protocols.require_full_view(game)
         for script in filter(_SCRIPT.fullmatch, self.arguments()[1:]):
             if not os.path.isfile(script):
                 raise InputError(f"cannot run the engine {self.command}: there is no file {script}")

@@ -6,7 +6,9 @@ from typing import Any
 from mcts.agents.base import Agent, Player
 from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
-from mcts.game import Game, State
+from mcts.game import Game, State, reward_range
+from mcts.game.hiding import is_hidden
+from mcts.game.sampling import is_sampled
 from mcts.search.result import SearchResult
 from mcts.search.turns import UNTIL_TOLD
 from mcts.specs.loading import load_game
@@ -23,8 +25,10 @@ SET_UPS = {
     "pig": "uct:c=0.3,cutoff=0,transpositions=true,reuse=true",
     "maximin": "lucb",
     "bandit": "lucb",
+    "goofspiel": "regret-matching",
 }
-GENERAL = f"uct:c=0.7,{_PROVING}"
+WITHOUT_PROOFS = "uct:c=0.7"
+GENERAL = f"{WITHOUT_PROOFS},{_PROVING}"
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,9 @@ class Expert(Agent):
         return agents[spec]
 
     def for_game(self, game: Game) -> MCTS:
-        return self._agent(
-            SET_UPS.get(name_of(type(game)), GENERAL) if is_built_in(game) else GENERAL
-        )
+        can_prove = not (is_hidden(game) or is_sampled(game) or reward_range(game) is None)
+        spec = GENERAL if can_prove else WITHOUT_PROOFS
+        return self._agent(SET_UPS.get(name_of(type(game)), spec) if is_built_in(game) else spec)
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
         game = load_game(game) if isinstance(game, str) else game

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from mcts.agents.base import Agent
 from mcts.errors import InputError
-from mcts.game import Game, Move, State, move_name, render, require_choice
+from mcts.game import Game, Move, State, move_name, require_choice
+from mcts.game.hiding import view
+from mcts.game.moves import bare
 from mcts.game.notation import parse_move
 from mcts.search.result import SearchResult
 from mcts.support.terminal import printable
@@ -27,7 +29,7 @@ def ask_move(game: Game, state: State, commands: tuple[str, ...] = ("quit",)) ->
             print()
             raise Command("quit") from None
         try:
-            return parse_move(game, state, text)
+            return bare(parse_move(game, state, text))
         except InputError as error:
             for command in commands:
                 if text.lower() in (command, command[0]):
@@ -43,7 +45,7 @@ class Human(Agent):
     is_interactive = True
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        print(printable(render(game, state)))
+        print(printable(view(game, state, game.player(state))))
         try:
             return SearchResult(ask_move(game, state), game=game, state=state)
         except Command:

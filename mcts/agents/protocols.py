@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcts.errors import require_int
+from mcts.errors import InputError, require_int
+from mcts.game import Game
+from mcts.game.hiding import is_hidden
 from mcts.search.turns import Clock
 
 AUTHOR = "id author mcts-arena"
@@ -75,3 +77,10 @@ def reported(lines: Sequence[str]) -> tuple[int, float | None]:
     if scored[1] == "mate":
         return count, float(int(scored[2]) > 0)
     return count, 0.5 + math.tanh(int(scored[2]) * math.log(10) / 800) / 2
+
+
+def require_full_view(game: Game) -> None:
+    if is_hidden(game):
+        raise InputError(
+            f"an engine is told every move, which would show what {type(game).__name__} hides"
+        )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcts.game import Game
+from mcts.game.moves import bare
 from mcts.search.turns import Turn
 from mcts.support.origins import as_written
 
@@ -15,7 +16,7 @@ def ask(agent: Any, game: Game, turn: Turn) -> Any:
     """Call `search`, with each of `history`, `seconds` and `clock` that it has a parameter for."""
     named = _parameters(getattr(agent.search, "__func__", agent.search))
     seconds = turn.seconds(own := getattr(agent, "seconds", None))
-    told: dict[str, Any] = {"history": tuple(turn.history)} if "history" in named else {}
+    told: dict[str, Any] = {"history": tuple(map(bare, turn.history))} if "history" in named else {}
     for name, value in (("seconds", seconds), ("clock", turn.clock)):
         if name in named and (value is not None or named[name].default is inspect.Parameter.empty):
             told[name] = value

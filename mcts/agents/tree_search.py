@@ -12,6 +12,8 @@ from mcts.checking.ready import ready_game
 from mcts.compile.kernels import announcing
 from mcts.errors import require_int, require_number, require_positive, unknown
 from mcts.game import Game, State, player_count, require_choice
+from mcts.game.hiding import is_hidden
+from mcts.game.sampling import is_sampled
 from mcts.native.memory import LANES
 from mcts.policies.backup.implicit_minimax import ImplicitMinimax
 from mcts.policies.backup.solver import Solver
@@ -30,6 +32,7 @@ from mcts.support.seeds import resolve_seed
 
 DEFAULT_ITERATIONS = 1000
 PARALLEL_MODES = ("leaf", "root", "tree")
+OBSERVERS = ("multiple", "single")
 _WIDTH = 32  # searches that advance in step
 _ITERATIONS_IN_STEP = 800_000  # more, over all lanes, and the trees crowd each other out of cache
 _KEPT_BYTES = 2**24  # a larger tree is given back after `search`
@@ -72,6 +75,9 @@ class MCTS(Agent):
     parallel: str = "root"
     playouts: int | None = None
     memory: float = 1024
+    observers: str = "multiple"
+    determinisations: int | None = None
+    outcome_widening: float = 0.5
 
     named_after = "policy"
     part_kinds: ClassVar = {
@@ -87,7 +93,8 @@ class MCTS(Agent):
         for key, kind in self.part_kinds.items():
             if getattr(self, key) is not None or key not in ("statistic", "final"):
                 object.__setattr__(self, key, load_part(kind, getattr(self, key)))
-        object.__setattr__(self, "parallel", str(self.parallel).lower())
+        for key in ("parallel", "observers"):
+            object.__setattr__(self, key, str(getattr(self, key)).lower())
         self._check_ranges()
         check_combination(self)
 
@@ -99,6 +106,7 @@ class MCTS(Agent):
             "batch": (1, LANES),
             "threads": (1, 1024),
             "playouts": (1, LANES),
+            "determinisations": (1, LANES),
         }
         for key, (low, high) in limits.items():
             if getattr(self, key) is not None:
@@ -107,6 +115,9 @@ class MCTS(Agent):
             require_positive("seconds", self.seconds)
         require_number("minimax", self.minimax, 0, 1)
         require_number("memory", self.memory, 0.001, 10**6)
+        require_number("outcome_widening", self.outcome_widening, 0, 1)
+        if self.observers not in OBSERVERS:
+            raise unknown("kind of observers", self.observers, OBSERVERS)
         if self.parallel not in PARALLEL_MODES:
             raise unknown("kind of parallelism", self.parallel, PARALLEL_MODES)
 
@@ -140,6 +151,7 @@ class MCTS(Agent):
             *statistics,
         )
         depths = [getattr(part, "tree_depth", None) for part in (self, policy, game)]
+        uses_sets = is_hidden(game) and not self.determinisations
         settings = Settings(
             root_policy=prepared(root_policy, game),
             policy=prepared(policy, game),
@@ -153,6 +165,9 @@ class MCTS(Agent):
             iterations=self.iteration_budget(),
             tree_depth=min((depth for depth in depths if depth), default=0),
             playouts=self.playouts_per_thread(),
+            observers=self.observers if uses_sets else None,
+            determinisations=self.determinisations or 1,
+            outcome_widening=self.outcome_widening if is_sampled(game) and not uses_sets else None,
             **{key: getattr(self, key) for key in _PASSED_ON},
         )
         check_on_game(self, settings, game)
@@ -186,20 +201,32 @@ class MCTS(Agent):
         return max(1, min(LANES, most, _ITERATIONS_IN_STEP // budget))
 
     def player(self, game: Game, slots: int = 1) -> "TreePlayer":
+        return TreePlayer(self, self._checked_searcher(game, slots))
+
+    def _checked_searcher(self, game: Game, games: int, is_read: bool = False) -> Searcher:
         self.check(game)
         budget = self.iteration_budget()
         most = budget and int(budget * (1 + getattr(self.final, "extra", 0)))
-        return TreePlayer(self, self.searcher(game, slots, most))
+        return self.searcher(game, games, most, is_read=is_read)
 
     def searcher(
-        self, game: Game, games: int, most: int | None, *statistics: Any, in_step: bool = False
+        self,
+        game: Game,
+        games: int,
+        most: int | None,
+        *statistics: Any,
+        in_step: bool = False,
+        is_read: bool = False,
     ) -> Searcher:
         """Trees for several games, each big enough for `most` iterations (None: for `memory`).
 
-        Searches advance in step where that is faster, or if `in_step` asks for it.
+        Searches advance in step where that is faster, or if `in_step` asks for it. One that
+        `is_read` in full also keeps a puzzle's best line.
         """
         game = ready_game(game)
         settings = self.settings(game, *statistics)
+        if is_read and player_count(game) == 1 and not (is_hidden(game) or is_sampled(game)):
+            settings = replace(settings, keeps_best_line=True)
         useful = (
             LANES
             if in_step or self.evaluator
@@ -208,7 +235,7 @@ class MCTS(Agent):
             else 1
         )
         fitting = min(
-            LANES // (self.batch * settings.playouts), trees_that_fit(settings, game, most)
+            LANES // (settings.lanes_each * settings.playouts), trees_that_fit(settings, game, most)
         )
         is_alone = self.seconds or self.threads > 1 or settings.hears_moves
         width = 1 if is_alone else min(games, useful, fitting)
@@ -218,7 +245,7 @@ class MCTS(Agent):
         return searcher
 
     def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
-        searcher = _searchers.take(self, game) or self.player(ready_game(game)).searcher
+        searcher = _searchers.take(self, game) or self._checked_searcher(ready_game(game), 1, True)
         moves, seed = require_choice(searcher.game, state), resolve_seed(seed)
         started = time.perf_counter()
         searcher.new_game(0)
@@ -232,7 +259,7 @@ class MCTS(Agent):
 
     def start(self, game: Game, state: State, seed: int | None = None) -> AnytimeSearch:
         """A search that can be run, paused, read and continued."""
-        return AnytimeSearch(self.searcher(game, 1, None), state, seed)
+        return AnytimeSearch(self.searcher(game, 1, None, is_read=True), state, seed)
 
 
 class TreePlayer(Player):

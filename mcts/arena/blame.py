@@ -100,7 +100,7 @@ class Trace:
             self.is_last_fair = looks_fair(frame, self._game, lambda s: _identity(s) in self._real)
             self._tell(place_of(frame) if self.is_last_fair else None)
         elif event == "return" and frame is self._running:
-            if self.is_last_fair and frame.f_code.co_name == "play":
+            if self.is_last_fair and frame.f_code.co_name in ("play", "determinise"):
                 self._real.add(_identity(result))
             self._running = None
             self._tell(None)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,8 +15,9 @@ from mcts.stats.contests import Contests, summed
 class Scoring:
     """Learns from finished games whether they are just won, drawn and lost, or are graded."""
 
-    def __init__(self, players: int) -> None:
-        self.players, self.is_graded = players, players == 1
+    def __init__(self, players: int, has_range: bool = True) -> None:
+        self.players, self.is_graded = players, players == 1 or not has_range
+        self.has_range = has_range
         self.floor = 0.0  # with more than two players, what a loser gets all the same
         self._endings: set[tuple[float, ...]] = set()
 
@@ -42,6 +44,15 @@ class Scoring:
         return own, own + theirs
 
 
+def within_own_range(rewards: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
+    """Rewards as shares of the range that the finite ones cover, and that range."""
+    finite = rewards[np.isfinite(rewards)]
+    if finite.size == 0:
+        return rewards.clip(0, 1), (math.nan, math.nan)
+    low, span = float(finite.min()), float(np.ptp(finite)) or 1.0
+    return ((rewards - low) / span).clip(0, 1), (low, low + span)
+
+
 class Earnings:
     """Every unit of one game. The tables of figures here have a row for each opening."""
 
@@ -49,6 +60,9 @@ class Earnings:
         self, tables: Sequence[Table], agents: int, scoring: Scoring, rewards: np.ndarray
     ) -> None:
         """`rewards` is by opening, table, lineup and seat, and NaN where a unit is not played."""
+        self.seen_range = None  # for a game that has no range of its own
+        if not scoring.has_range:
+            rewards, self.seen_range = within_own_range(rewards)
         self._agents, self.scoring, self._rewards = agents, scoring, rewards
         self._members = np.array([table.agents for table in tables])
         # Which of a table's members is in each seat of each lineup: the same at every table.

@@ -52,11 +52,12 @@ class RunFolder:
 
     def records(self, numbers: Container[int] | None = None) -> Iterator[Record]:
         """All of them, or those with these numbers."""
-        players = {game["name"]: game["players"] for game in self.settings()["games"]}
+        games = {game["name"]: game for game in self.settings()["games"]}
         for number, line in enumerate(self.journal.lines(), 1):
             if numbers is None or number in numbers:
-                if not formats.is_record(record := parsed(line), number, players):
+                if not formats.is_record(record := parsed(line), number, games):
                     raise self.journal.damaged(number)
-                if record["end"] != FINISHED:  # format 1 scored some of these otherwise
+                # Format 1 scored some of these otherwise.
+                if record["end"] != FINISHED and not formats.lacks_range(games[record["game"]]):
                     record["rewards"] = unfinished_rewards(record["seats"], record["forfeit"])
                 yield record

@@ -9,10 +9,10 @@ from typing import Any
 from mcts.arena.records import CAPPED, FINISHED, Record
 from mcts.arena.schedule import table_size
 from mcts.errors import InputError
-from mcts.game import MAX_PLAYERS
+from mcts.game import LARGEST_REWARD, MAX_PLAYERS
 from mcts.stats.sprt import SPRT
 
-FORMAT = 3
+FORMAT = 4
 
 # A shape is a type, a list of one shape, a dict of shapes by key, or a function that tests a value.
 _NAMED = {"name": str, "spec": str}
@@ -58,7 +58,7 @@ def flaw_in_settings(settings: dict[str, Any]) -> str | None:
         "seed": int,
         "gauntlet": bool,
         "sprt": _is_test,
-        "games": [_GAME | identity | ({} if is_first else {"reward_range": _is_range})],
+        "games": [_GAME | identity | ({} if is_first else {"reward_range": _optional(_is_range)})],
         "agents": [_NAMED | identity],
         "versions": [{"python": str}],
     } | ({} if is_first else {"files": dict})
@@ -79,11 +79,19 @@ def flaw_in_settings(settings: dict[str, Any]) -> str | None:
     return None if settings["versions"] else "it has no versions"
 
 
-def is_record(record: Record, number: int, players: Mapping[str, int]) -> bool:
+def lacks_range(game: Mapping[str, Any]) -> bool:
+    """Whether the game has none, so that its records hold its own units. Format 1 does not say."""
+    return game.get("reward_range", ()) is None
+
+
+def is_record(record: Record, number: int, games: Mapping[str, dict]) -> bool:
     """Written for speed, since a folder may hold millions."""
     try:
-        seats, names, forfeit = players[record["game"]], record["seats"], record["forfeit"]
-        amounts = record["rewards"], record["searches"], record["iterations"], record["seconds"]
+        game, names, forfeit = games[record["game"]], record["seats"], record["forfeit"]
+        seats, rewards = game["players"], record["rewards"]
+        if lacks_range(game):
+            rewards = [abs(reward) / LARGEST_REWARD for reward in rewards]
+        amounts = rewards, record["searches"], record["iterations"], record["seconds"]
         numbers = list(itertools.chain(*amounts))
         "".join(record["moves"] + names)  # fails unless all are text
         return (
@@ -92,7 +100,7 @@ def is_record(record: Record, number: int, players: Mapping[str, int]) -> bool:
             and {len(names), *map(len, amounts)} == {seats}
             and min(numbers) >= 0
             and sum(numbers) < 1e18
-            and max(record["rewards"]) <= 1
+            and max(rewards) <= 1
             and (forfeit is None) == (record["end"] in (FINISHED, CAPPED))
             and (forfeit is None or (0 <= forfeit < seats and len({*names}) >= min(seats, 2)))
         )

@@ -21,6 +21,7 @@ from mcts.game import (
     move_name,
     scaled_rewards,
 )
+from mcts.game.sampling import rolled
 from mcts.search.parts import PART_METHODS
 
 _PROBE_GAMES, _PROBE_PLIES = 8, 200
@@ -88,5 +89,6 @@ def behaviour_digest(game: Game) -> str:
             seen += [str(game.player(state)), *sorted(moves)]
             if game.player(state) == CHANCE and hasattr(game, "probability"):
                 seen += [f"{game.probability(state, moves[name]):.12g}" for name in sorted(moves)]
-            state = game.play(state, moves[sorted(moves)[int(rng.random() * len(moves))]])
+            move = moves[sorted(moves)[int(rng.random() * len(moves))]]
+            state = game.play(state, rolled(game, state, move, rng))
     return hashlib.sha256("\n".join(seen).encode()).hexdigest()[:32]

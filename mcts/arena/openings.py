@@ -8,6 +8,7 @@ from typing import Any
 
 from mcts.errors import InputError, require_int
 from mcts.game import CHANCE, Game, Move, is_over, max_plies, player_count, random_move
+from mcts.game.hiding import is_hidden
 from mcts.game.notation import names_of
 from mcts.game.positions import Positions, load_positions
 from mcts.support.seeds import derive_seed
@@ -36,7 +37,8 @@ class Openings:
         if plies is not None:
             return Openings(int(plies))._tried(game)
         # In a fixed tree the first move is the whole problem. A puzzle has no sides to even out.
-        has_sides = not hasattr(game, "tree_depth") and player_count(game) > 1
+        # With hidden information a rival would read meaning into moves that have none.
+        has_sides = not (hasattr(game, "tree_depth") or is_hidden(game)) and player_count(game) > 1
         for most in range(DEFAULT_PLIES * has_sides, 0, -1):
             try:
                 return Openings(most)._tried(game)

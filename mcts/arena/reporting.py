@@ -112,7 +112,7 @@ def _registered_game(entry: dict[str, Any]) -> Game | None:
             game = ready_game(entry["spec"])
             # The name may be that of a user's class, and the game's file may have changed.
             if (spec_of(game), behaviour_digest(game)) == (entry["spec"], entry.get("behaviour")):
-                entry.setdefault("reward_range", list(reward_range(game)))
+                entry.setdefault("reward_range", list(reward_range(game) or ()))
                 return game
     return None
 

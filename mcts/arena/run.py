@@ -85,6 +85,8 @@ class Run:
         if not games or not 2 <= len(agents) <= MOST_AGENTS:
             raise InputError(f"a tournament needs a game and 2 to {MOST_AGENTS:,} agents")
         self.agents: list[Agent] = [load_agent(agent) for agent in agents]
+        if test and not all(map(reward_range, self.games)):
+            raise InputError("sprt needs the game's reward_range, or one game could outweigh all")
         self.settings = self._settings(kind, test)
         self.board = Scoreboard(self.settings)
         with self._guarded():
@@ -102,7 +104,7 @@ class Run:
             "time_control": self._control and self._control._asdict(),
             "games": [
                 {"name": name, "spec": spec_of(game), "players": player_count(game)}
-                | {"reward_range": list(map(float, reward_range(game)))}
+                | {"reward_range": (span := reward_range(game)) and list(map(float, span))}
                 for game, name in zip(self.games, distinct_names(self.games))
             ],
             "agents": [

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcts.errors import InputError
+from mcts.support.seeds import derive_seed
 
 MOST_TABLES = 100_000
+_MOST_IN_EVERY_ORDER = 3  # neighbours; more have too many orders for a run to get through
 
 
 class Table(NamedTuple):
@@ -37,11 +39,19 @@ def _lineups(agents: tuple[int, ...], players: int) -> tuple[tuple[int, ...], ..
     return tuple(dict.fromkeys(rotations))
 
 
+def _shuffled_places(count: int, opening: int) -> list[int]:
+    return sorted(range(count), key=lambda place: derive_seed(opening, place))
+
+
 def _reordered(lineup: tuple[int, ...], turn: int, opening: int) -> tuple[int, ...]:
     """Rotations alone would give each agent one neighbour for good, so openings vary the order."""
     first, *others = lineup[-turn:] + lineup[:-turn]
-    orders = list(itertools.permutations(others))
-    seating = (first, *orders[opening % len(orders)])
+    if len(others) > _MOST_IN_EVERY_ORDER:
+        others = [others[place] for place in _shuffled_places(len(others), opening)]
+    else:
+        orders = list(itertools.permutations(others))
+        others = list(orders[opening % len(orders)])
+    seating = (first, *others)
     return seating[turn:] + seating[:turn]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from mcts.arena.formats import lacks_range
 from mcts.arena.records import Record
 from mcts.arena.results import MatchResult, TournamentResult
 from mcts.arena.schedule import Schedule
@@ -18,7 +19,8 @@ class Scoreboard:
         names = [agent["name"] for agent in settings["agents"]]
         joined = [agent.get("joined", 0) for agent in settings["agents"]]
         self.schedule = Schedule(players, joined, settings["gauntlet"])
-        self.tally, self.test = Tally(self.schedule, names), None
+        has_range = [not lacks_range(game) for game in settings["games"]]
+        self.tally, self.test = Tally(self.schedule, names, has_range), None
         if settings["sprt"]:
             table, scoring = self.schedule.tables[0], self.tally.by_game[0].scoring
             self.test = SequentialTest(SPRT(*settings["sprt"]), table, scoring)

@@ -14,7 +14,7 @@ from mcts.display.runs import described_openings
 from mcts.game import capped_worth
 from mcts.stats.contests import Contests, summed_tables
 from mcts.stats.elo import elo
-from mcts.stats.intervals import UNKNOWN, Estimate, Sample, named, ratios
+from mcts.stats.intervals import UNKNOWN, Estimate, Sample, named, ratios, unbounded_mean
 from mcts.stats.ratings import Ratings
 
 _FEW_DISTINCT = 0.5
@@ -138,11 +138,14 @@ class Summary:
     def _mean_rewards(self) -> list[Estimate]:
         """Games in different units have no common mean."""
         span, *others = [entry.get("reward_range") for entry, _ in self._games]
-        if span is None or any(other != span for other in others):
+        seen = None if others else self._earnings[0].seen_range
+        if not (span or seen) or any(other != span for other in others):
             return [UNKNOWN] * len(self._names)
         earned = summed_tables([each.earned for each in self._earnings])
         seats = summed_tables([each.seats for each in self._earnings])
-        return [sample.interval().stretched(*span) for sample in ratios(earned, seats)]
+        if seen:
+            return [unbounded_mean(*sample).stretched(*seen) for sample in ratios(earned, seats)]
+        return [sample.interval().stretched(*span or ()) for sample in ratios(earned, seats)]
 
     @functools.cached_property
     def _head_to_head(self) -> dict[tuple[int, int], Sample]:
@@ -167,7 +170,7 @@ class Summary:
 
 def _notes(entry: dict[str, Any], tally: GameTally, distinct: int) -> Iterator[str]:
     if tally.capped:
-        worth = capped_worth(entry["players"])
+        worth = capped_worth(entry["players"], tally.scoring.has_range)
         yield f"{tally.capped:,} games reached the length cap and {worth}."
     if distinct <= _FEW_DISTINCT * tally.games and tally.games:
         yield (
@@ -178,6 +181,11 @@ def _notes(entry: dict[str, Any], tally: GameTally, distinct: int) -> Iterator[s
         )
     if (given := entry.get("openings")) and tally.openings < given["count"]:
         yield f"Only the first {tally.openings:,} of {given['count']:,} given openings were played."
+    if not tally.scoring.has_range:
+        yield (
+            "The game has no reward_range. Scores and Elo are relative to the lowest and highest "
+            "reward of this run, so compare runs by their mean rewards."
+        )
     if "reward_range" not in entry:
         yield (
             "The folder does not hold the game's reward_range, so there is no mean reward. "

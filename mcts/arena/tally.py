@@ -32,12 +32,12 @@ class AgentTally:
 class GameTally:
     """The whole units of one game."""
 
-    def __init__(self, schedule: Schedule, game: int, agents: int) -> None:
+    def __init__(self, schedule: Schedule, game: int, agents: int, has_range: bool) -> None:
         self._tables = [table for table in schedule.tables if table.game == game]
         self._first_table = schedule.tables.index(self._tables[0])
         self._unit_shape = np.shape(self._tables[0].lineups)
         self._unit_size = math.prod(self._unit_shape)
-        self.scoring = Scoring(len(self._tables[0].lineups[0]))
+        self.scoring = Scoring(len(self._tables[0].lineups[0]), has_range)
         self.agents = [AgentTally() for _ in range(agents)]
         self.capped = 0
         self._rewards, self._digests = array.array("d"), array.array("q")
@@ -88,11 +88,10 @@ class GameTally:
 class Tally:
     """Takes records in the schedule's order. A game counts once its whole unit is there."""
 
-    def __init__(self, schedule: Schedule, names: Sequence[str]) -> None:
+    def __init__(self, schedule: Schedule, names: Sequence[str], has_range: Sequence[bool]) -> None:
         self.schedule, self.seen, self.plies, agents = schedule, 0, 0, len(names)
         self._numbers = {name: number for number, name in enumerate(names)}
-        games = range(schedule.tables[-1].game + 1)
-        self.by_game = [GameTally(schedule, game, agents) for game in games]
+        self.by_game = [GameTally(schedule, g, agents, each) for g, each in enumerate(has_range)]
         self._unit: list[Record] = []
 
     def add(self, record: Record) -> list[Record]:
@@ -110,7 +109,12 @@ class Tally:
             if lineup != usual and sorted(lineup) != sorted(usual):
                 raise InputError(f"game {each['number']} has other agents than the run gives it")
             tally.add(each, lineup)
-            rewards.extend(_in_usual_order(each["rewards"], lineup, usual))
+            earned = each["rewards"]
+            if each["forfeit"] is not None and not tally.scoring.has_range:
+                earned = [
+                    math.inf if share else -math.inf for share in earned
+                ]  # the run's extremes
+            rewards.extend(_in_usual_order(earned, lineup, usual))
         tally.keep(fixture, rewards)
         return unit
 

@@ -95,8 +95,9 @@ class Umpire:
 
     def take_leave(self, agent: Agent, player: Player, game: LiveGame, seat: int) -> None:
         rewards = unscaled(game.record["rewards"], reward_range(self._game))
+        state = game.state_for(seat)
         with self._off_the_clock(agent, game, seat):
-            player.end_game(game.slots[seat], game.state, rewards)
+            player.end_game(game.slots[seat], state, rewards)
 
     @contextlib.contextmanager
     def _off_the_clock(self, agent: Agent, game: LiveGame, seat: int) -> Iterator[Asking]:
@@ -198,7 +199,7 @@ class Umpire:
         player.new_game(turn.slot)
 
     def _is_rules_fault(self, error: BaseException, player: Player, games: list[LiveGame]) -> bool:
-        state = games[0].state
+        state = games[0].turn().state
         if (call := blame.failed_call(error, self._game)) is None:
             return isinstance(error, RulesError)
         if blame.is_from_us(call):
@@ -217,7 +218,7 @@ class Umpire:
     def retrace(self, player: Player, game: LiveGame) -> None:
         """Ask for a move again, remarking on each fair call of the rules."""
         self._line.expect(self._timeout + 1)
-        with blame.Trace(self._game, game.state, self._line.remark).following():
+        with blame.Trace(self._game, game.turn().state, self._line.remark).following():
             player.choose([game.turn()])
 
     def try_rules(self, record: Record) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from mcts.checking.laws import Seen
 from mcts.game import CHANCE, Game, player_count, player_names
+from mcts.game.sampling import played
 
 _SURVEYED_PLIES = 200
 _CHANCE_NAME = re.compile("chance|nature|dice|random", re.IGNORECASE)
@@ -33,7 +34,7 @@ def _survey(game: Game, seen: Seen) -> Iterable[Any]:
         for _ in range(_SURVEYED_PLIES):
             move = rng.choice(list(game.legal_moves(state)))
             seen.players[game.player(state)] = None
-            state = game.play(state, move)
+            state = played(game, state, move)
     return seen.players
 
 

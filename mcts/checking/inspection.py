@@ -10,9 +10,11 @@ from mcts.checking.contents import Contents
 from mcts.checking.conventions import misread_players, misread_rewards, unknown_player
 from mcts.checking.laws import Problem, RandomGame, Seen
 from mcts.checking.promises import Promises
+from mcts.checking.secrets import Secrets
 from mcts.compile.bytecode import file_uses_sets, names_in, uses_sets
 from mcts.game import Game, max_plies
 from mcts.game.adapter import AS_GIVEN, BY_NAME, BY_PARTS, BY_VALUE, Habits, adapted
+from mcts.game.hiding import is_hidden
 from mcts.game.moves import has_parts_in_order
 from mcts.game.stalls import refusing_stalls
 from mcts.support.origins import describe_fault, is_built_in
@@ -72,7 +74,9 @@ class Inspection:
             if problem := misread_players(game, seen, mentions) or misread_rewards(game, seen):
                 return problem
         try:
-            promises = Promises(adapted(game, self.habits()))
+            promises = Promises(ready := adapted(game, self.habits()))
+            if is_hidden(game):
+                Secrets(ready, self._rng).test(self.sample, time.perf_counter() + seconds)
             promises.test(self.sample, time.perf_counter() + seconds)
         except Problem as problem:
             return str(problem)

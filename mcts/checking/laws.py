@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,20 @@ import numpy as np
 from mcts.compile.inference import too_big_in
 from mcts.game import (
     CHANCE,
+    LARGEST_REWARD,
     Chance,
     Game,
     Move,
     State,
+    max_plies,
     move_name,
     player_count,
     player_names,
     reward_range,
 )
 from mcts.game.adapter import distinct_moves
-from mcts.game.moves import move_key, shape_of
+from mcts.game.moves import Rolled, move_key, shape_of
+from mcts.game.sampling import played, rolled
 from mcts.native.marks import is_compiled
 from mcts.support.origins import describe_fault, place_of
 from mcts.support.snapshots import has_changed, snapshot
@@ -92,7 +96,10 @@ class RandomGame:
     def _play(self, most_plies: int, deadline: float) -> None:
         game, state = self.game, self.game.initial_state()
         if self._is_strict and _differ(state, game.initial_state()):
-            raise Problem("the rules are not deterministic: initial_state() differs between calls")
+            raise Problem(
+                "the rules are not deterministic: initial_state() differs between calls; "
+                "deal or roll in moves of mcts.CHANCE"
+            )
         _text(game, "render", state)
         while len(self.moves) <= most_plies and time.perf_counter() < deadline:
             self.states.append(state)
@@ -109,7 +116,11 @@ class RandomGame:
                 self._check_end()
                 self.is_finished = True
                 return
+            if len(self.moves) == max_plies(game) and reward_range(game) is None:
+                self._check_end()  # a game that is cut off earns what it has so far
             name, move = self._choose(moves)
+            if type(move := rolled(game, state, move, self._rng)) is Rolled:
+                name = move_name(game, state, move)
             state = self._call("play", move)
             if state is None:
                 raise Problem("play() returned None; it must return the next state")
@@ -119,8 +130,9 @@ class RandomGame:
     def _answers(self, method: str, *arguments: Any) -> list[Any]:
         """What a method gives, twice if strict. It must leave the state alone."""
         answers = []
+        ask = partial(played, self.game) if method == "play" else getattr(self.game, method)
         for _ in range(1 + self._is_strict):
-            answer = getattr(self.game, method)(self._state, *arguments)
+            answer = ask(self._state, *arguments)
             answers.append(self._listed(answer) if method == "legal_moves" else answer)
             if self._is_strict and has_changed(self._snapshot, snapshot(self._state)):
                 raise Problem(f"{method}() mutated the state it was given; it must change a copy")
@@ -167,7 +179,7 @@ class RandomGame:
         """Moves that stay the same objects, even through `play`, are told apart as Python does."""
         game, state = self.game, self._state
         try:
-            copies = [set(game.legal_moves(game.play(state, moves[0]))) for _ in range(2)]
+            copies = [set(game.legal_moves(played(game, state, moves[0]))) for _ in range(2)]
             is_stable = all(set(moves) == set(each) for each in again) and copies[0] == copies[1]
         except TypeError:
             is_stable = False
@@ -200,7 +212,9 @@ class RandomGame:
         self._seen.is_untidy |= not is_chance and self._distinct < len(moves)
         self.has_chance |= is_chance
         for viewer in self._players if self._is_strict and hasattr(game, "heuristic") else ():
-            _require_within("heuristic", game.heuristic(state, viewer), 0, 1)
+            _require_within(
+                "heuristic", game.heuristic(state, viewer), reward_range(game) and (0, 1)
+            )
         if not (is_chance and hasattr(game, "probability")):
             return self._rng.choice(named)
         chances = [game.probability(state, move) for _, move in named]
@@ -224,19 +238,21 @@ class RandomGame:
                 raise Problem(_GOES_ON.format(test) if is_over else _IS_OVER.format(test))
 
     def _check_end(self) -> None:
-        game, (low, high), ending = self.game, reward_range(self.game), []
+        game, span, ending = self.game, reward_range(self.game), []
+        low, high = span or (0, 1)
         for player in self._players:
             reward = self._call("reward", player)
-            _require_within("reward", reward, low, high, " (set `reward_range` for another range)")
+            _require_within("reward", reward, span, _OTHER_RANGE)
             ending.append((float(reward) - low) / (high - low))
-            if hasattr(game, "score") and len(self._players) == 2:
+            if span and hasattr(game, "score") and len(self._players) == 2:
                 score = self._call("score", player)
                 if score != int(score) or ending[-1] != 0.5 + 0.5 * np.sign(score):
                     raise Problem(
                         f"score() gave {score!r} with a reward of {ending[-1]:g}; it must be a "
                         "whole margin, positive for a win, 0 for a draw and negative for a loss"
                     )
-        if getattr(game, "zero_sum", False) and len(ending) == 2 and abs(sum(ending) - 1) > 1e-9:
+        is_zero_sum = span and getattr(game, "zero_sum", False)
+        if is_zero_sum and len(ending) == 2 and abs(sum(ending) - 1) > 1e-9:
             rewards = " and ".join(f"{low + each * (high - low):g}" for each in ending)
             raise Problem(
                 f"zero_sum is set, but the rewards {rewards} do not add up to {low + high:g}; "
@@ -245,6 +261,7 @@ class RandomGame:
         self._seen.endings.append(ending)
 
 
+_OTHER_RANGE = " (set `reward_range` to another range, or to None if it is unknown)"
 _ANONYMOUS = "moves must equal their copies: use tuples, or define __eq__ and __hash__"
 _IS_OVER = (
     "{} says that the game is over, but legal_moves() gives moves, and only they decide; "
@@ -259,7 +276,7 @@ _GOES_ON = (
 def _not_deterministic(method: str) -> Problem:
     return Problem(
         f"the rules are not deterministic: {method}() gave two answers for one state; "
-        "make randomness a move of mcts.CHANCE"
+        "make randomness a move of mcts.CHANCE, or draw it from `rng` in play(state, move, rng)"
     )
 
 
@@ -302,9 +319,11 @@ def _text(game: Game, method: str, *arguments: Any) -> str | None:
     return text
 
 
-def _require_within(method: str, value: Any, low: float, high: float, hint: str = "") -> None:
+def _require_within(method: str, value: Any, span: Any, hint: str = "") -> None:
+    low, high = span or (-LARGEST_REWARD, LARGEST_REWARD)
     if not isinstance(value, numbers.Real | np.bool_) or not low <= float(value) <= high:
         shown = "NaN" if isinstance(value, float) and value != value else f"{value!r:.60}"
         raise Problem(
-            f"{method}() gave {shown}; it must be a number from {low:g} to {high:g}{hint}"
+            f"{method}() gave {shown}; it must be a number from {low:g} to {high:g}"
+            + hint * bool(span)
         )

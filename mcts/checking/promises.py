@@ -10,6 +10,7 @@ from mcts.checking.laws import Problem, RandomGame, place_after
 from mcts.game import CHANCE, State, move_name, player_count, scaled_rewards
 from mcts.game.hashing import hash_of
 from mcts.game.moves import move_key
+from mcts.game.sampling import is_sampled
 
 _NEAR_STATES = 150  # that are looked at below each root
 _PLIES_FROM_END = 4
@@ -26,8 +27,9 @@ class Promises:
 
     def __init__(self, game: Any) -> None:
         self._game, is_duel = game, player_count(game) == 2
-        self._keys = [name for name in ("key", "future_key") if hasattr(game, name)]
-        self._has_bounds = is_duel and hasattr(game, "score_bounds")
+        is_listed = not is_sampled(game)  # or else the search trusts no key with the moves
+        self._keys = [name for name in ("key", "future_key") if hasattr(game, name) and is_listed]
+        self._has_bounds = is_duel and is_listed and hasattr(game, "score_bounds")
         self._first: dict[tuple[str, int], _Visit] = {}
         self.has_loose_key = False
         if "future_key" in self._keys and not (hasattr(game, "banked") and hasattr(game, "score")):

@@ -9,6 +9,7 @@ from mcts.checking.inspection import Effort, Inspection
 from mcts.errors import InputError
 from mcts.game import Game
 from mcts.game.adapter import Adapted, Habits, adapted
+from mcts.game.sampling import is_sampled
 from mcts.specs.loading import load_game, spec_of
 from mcts.support.origins import is_built_in
 
@@ -36,14 +37,18 @@ def habits_of(game: Game) -> Habits:
     return known[spec]
 
 
+def _is_ready_made(game: Game) -> bool:
+    return is_built_in(game) and not is_sampled(game)
+
+
 def ready_game(game: Any) -> Game:
     """A game or its spec, loaded, checked, and adapted if need be."""
-    if isinstance(game, Adapted) or (is_built_in(game) and hasattr(game, "legal_moves")):
+    if isinstance(game, Adapted) or (hasattr(game, "legal_moves") and _is_ready_made(game)):
         return game
     if entry := _ready.get(id(game)):
         return entry[1]
     game = load_game(game)
-    if is_built_in(game):
+    if _is_ready_made(game):
         return game
     _ready[id(game)] = _, ready = game, adapted(game, habits_of(game))
     if len(_ready) > _REMEMBERED_GAMES:

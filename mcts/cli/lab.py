@@ -1,5 +1,6 @@
 """The commands that run experiments."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -94,6 +95,10 @@ def compare(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Generate a new tree for each run.")
     ] = False,
+    means: Annotated[
+        str | None,
+        typer.Option(metavar="M,M...", help="Each move's exact mean, if outcomes are sampled."),
+    ] = None,
     moves: Moves = None,
     positions: PositionsFile = None,
     out: Out = None,
@@ -120,6 +125,8 @@ def compare(
             tolerance=tolerance,
             max_samples=max_samples,
             fresh=fresh,
+            means=means
+            and [read_value("means", m.strip(), float) for m in re.split("[,/]", means)],
             moves=moves,
             positions=positions,
             seed=seed,

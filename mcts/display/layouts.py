@@ -25,14 +25,16 @@ def layout(result: Any) -> Group:
     )
 
 
-def _in_units(game: Any, value: float | None) -> list[str]:
+def _in_units(result: Any, value: float | None) -> list[str]:
     """The value as a reward, where that is another number."""
-    return [figure(own_units(game, value), ".5g")] * (tuple(reward_range(game)) != (0, 1))
+    span = reward_range(result.game) or result.learnt_range
+    return [figure(own_units(span, value), ".5g")] * (tuple(span or (0, 1)) != (0, 1))
 
 
 def _move_rows(
-    game: Any, state: Any, moves: Sequence[Any], total: int, depth: int
+    result: Any, state: Any, moves: Sequence[Any], total: int, depth: int
 ) -> Iterator[Any]:
+    game = result.game
     limit, block = _SHOWN_REPLIES if depth else _SHOWN_MOVES, printable("█").replace("?", "#")
     for move in sorted(moves, key=lambda move: -move.visits)[:limit]:
         if depth and not move.visits:
@@ -40,24 +42,29 @@ def _move_rows(
         value = figure(move.value, ".3f") + (" proven" if move.proven else "")
         bar = text(f"{block * round(20 * move.visits / total):<20}", "cyan")
         name = "  " * depth + move_name(game, state, move.move)
-        yield name, f"{move.visits:,}", *_in_units(game, move.value), value, bar
+        yield name, f"{move.visits:,}", *_in_units(result, move.value), value, bar
         if move.replies:
-            yield from _move_rows(game, game.play(state, move.move), move.replies, total, depth + 1)
+            yield from _move_rows(
+                result, game.play(state, move.move), move.replies, total, depth + 1
+            )
 
 
 def _search(result: Any) -> Iterator[Any]:
-    rewards = [f"mean reward {each}" for each in _in_units(result.game, result.value)]
+    rewards = [f"mean reward {each}" for each in _in_units(result, result.value)]
     said = [f"Best move {result.name(result.move)}"]
     if result.value is not None:
         said += [*rewards, f"value {result.value:.3f}{' (proven)' * result.proven}"]
     yield text(", ".join(said), "bold")
     if total := sum(move.visits for move in result.moves):
-        rows = _move_rows(result.game, result.state, result.moves, total, 0)
+        rows = _move_rows(result, result.state, result.moves, total, 0)
         yield table(("Move", "Visits", *["Mean reward"] * len(rewards), "Value", ""), rows)
         if len(result.moves) > _SHOWN_MOVES:
             yield f"and {len(result.moves) - _SHOWN_MOVES} more moves"
     if len(result.line) > 1:
         yield f"Principal line: {' '.join(result.line_names())}"
+    if result.best_line:
+        names = " ".join(result.line_names(result.best_line))
+        yield f"Best line met, with a reward of {result.best_reward:.6g}: {names}"
     if result.memory_full:
         yield text("The tree stopped growing at the `memory` cap.", "yellow")
     if result.capped_playouts:
@@ -71,7 +78,7 @@ def _search(result: Any) -> Iterator[Any]:
 
 def _solution(result: Any) -> Iterator[Any]:
     margin = "" if result.margin is None else f", margin {result.margin:+d}"
-    rewards = [f", mean reward {each}" for each in _in_units(result.game, result.value)]
+    rewards = [f", mean reward {each}" for each in _in_units(result, result.value)]
     if result.solved:
         yield text(f"Value {result.value:.6g}{''.join(rewards)}{margin}", "bold")
     else:
@@ -87,7 +94,7 @@ def _solution(result: Any) -> Iterator[Any]:
             (
                 m.name,
                 figure(m.value, ".6g"),
-                *_in_units(result.game, m.value),
+                *_in_units(result, m.value),
                 figure(m.margin, "+d"),
             )
             for m in result.moves

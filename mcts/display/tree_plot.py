@@ -11,6 +11,7 @@ from matplotlib.patches import Rectangle
 from mcts.display.plots import drawing
 from mcts.game import CHANCE, move_name
 from mcts.game.moves import rank_of
+from mcts.game.sampling import played
 
 _NARROWEST, _NARROWEST_LABEL = 0.002, 0.03
 
@@ -37,7 +38,7 @@ def plot_search(result: Any, path: Any = None) -> Figure:
                 label = move_name(game, state, move.move) + f"\n{value:.2f}" * (width > 0.05)
                 ink = "white" if abs(value - 0.5) > 0.3 else "black"
                 axes.text(left + width / 2, depth + 1, label, ha="center", va="center", color=ink)
-            after, rest = game.play(state, move.move), line[1:] if is_principal else ()
+            after, rest = played(game, state, move.move), line[1:] if is_principal else ()
             below = draw(after, move.replies, left, depth + 1, rest, mover) if move.replies else 0
             left, deepest = left + width, max(deepest, depth + 1, below)
         return deepest

@@ -20,7 +20,9 @@ from mcts.game import (
     own_units,
     player_count,
     require_choice,
+    reward_range,
 )
+from mcts.game.hiding import require_exactness
 from mcts.game.positions import Positions, load_positions
 
 DEFAULT_SECONDS, DEFAULT_MEGABYTES = 1800.0, 1100.0
@@ -50,7 +52,7 @@ class Solution(Result):
     @property
     def mean_reward(self) -> float | None:
         """`value` in the game's own units."""
-        return own_units(self.game, self.value)
+        return own_units(reward_range(self.game), self.value)
 
     @property
     def solved(self) -> bool:
@@ -61,13 +63,13 @@ class Solution(Result):
         moves = self.moves or [MoveValue(None, "", self.value, self.margin)]
         return [
             {"move": name or None, "value": value}
-            | {"mean_reward": own_units(self.game, value), "margin": margin}
+            | {"mean_reward": own_units(reward_range(self.game), value), "margin": margin}
             for _, name, value, margin in moves
         ]
 
     def to_json(self) -> dict[str, Any]:
         def values(of: Any) -> dict[str, Any]:
-            found = {"value": of.value, "mean_reward": own_units(self.game, of.value)}
+            found = {"value": of.value, "mean_reward": own_units(reward_range(self.game), of.value)}
             return found | ({"margin": of.margin} if self.has_margins else {})
 
         return values(self) | {
@@ -91,6 +93,7 @@ class ExactSolver:
     ) -> None:
         require_positive("seconds", seconds)
         require_number("memory", memory, 0.001, 10**6)
+        require_exactness(game, "solve")
         self.game, self.seconds, self.memory = game, seconds, memory
         # Pruning is sound only if one player's gain is the other's loss, which no sample can show.
         players, mode = player_count(game), MAX_N

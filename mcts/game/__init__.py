@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from mcts.errors import InputError
-from mcts.game.moves import default_name, is_anonymous, rank_of
+from mcts.game.moves import Rolled, default_name, is_anonymous, rank_of
+from mcts.game.sampling import rolled, takes_rng
 
 
 class Chance(int):
@@ -15,13 +16,14 @@ class Chance(int):
 
 
 CHANCE: int = Chance(-1)
-MAX_PLAYERS = 4
+MAX_PLAYERS = 8
+LARGEST_REWARD = 1e15  # in size, where the range is unknown
 DEFAULT_MAX_PLIES = 10_000
 DEFAULT_MOVE_COUNT = 4096
 METHODS = ("initial_state", "player", "legal_moves", "play", "reward")
 OPTIONAL_METHODS = (
     *("probability", "key", "score", "score_bounds", "banked", "future_key"),
-    *("heuristic", "predicates", "move_name"),
+    *("heuristic", "predicates", "move_name", "observation", "determinise"),
 )
 
 State = Any
@@ -33,14 +35,15 @@ class Game(Protocol):
     """Five pure methods over states that are never changed in place.
 
     Optional attributes:
-        players: how many play, from 1 to 4 (default 2); or their names, such as ("X", "O").
+        players: how many play, from 1 to 8 (default 2); or their names, such as ("X", "O").
         chance_player: what `player` gives when chance moves (default CHANCE).
         cooperative: the players are meant to get the same reward.
-        reward_range: the lowest and highest reward (default (0, 1)).
+        reward_range: the lowest and highest reward (default (0, 1)), or None if unknown.
         max_plies: a game this long is stopped (default 10,000), and pays `capped_reward`.
         zero_sum: with two players, their rewards always add up to the same.
         move_count: every move is an integer in range(move_count).
         tree_depth: the game is a fixed tree with this many levels of choice, then noise.
+        public_moves: with hidden information, every player's moves are seen by all.
         predicate_names: one name for each bit of `predicates`.
 
     Optional methods:
@@ -50,6 +53,9 @@ class Game(Protocol):
         score_bounds(state, player): the lowest and highest margin that can still come about.
         heuristic(state, player): an estimate of the player's reward, in [0, 1].
         predicates(state): an integer with bit i set if predicate i holds.
+        observation(state, player): a hashable of all that the player knows.
+        determinise(state, player, rng): a random state that the player cannot tell from this.
+        render_observation(observation): that in text (default: str(observation)).
         move_name(state, move): the move in text (default: str(move)).
         render(state): the position in text (default: repr(state)).
         picture(state): the position as a `Picture`, for reports.
@@ -65,7 +71,7 @@ class Game(Protocol):
         """The moves; none exactly when the game is over."""
 
     def play(self, state: State, move: Move) -> State:
-        """The next state."""
+        """The next state. With a third parameter, `rng`, it may be a random one."""
 
     def reward(self, state: State, player: int) -> float:
         """That player's result in a finished game."""
@@ -75,19 +81,24 @@ def checked(play: Play) -> Play:
     """Make a game's `play` refuse illegal moves. Our own compiled search skips the check."""
 
     @functools.wraps(play)
-    def checked_play(game: Game, state: State, move: Move) -> State:
+    def checked_play(game: Game, state: State, move: Move, *rng: Any) -> State:
         moves = list(game.legal_moves(state))
         if (rank := rank_of(move, moves)) is None:
             raise InputError(f"illegal move {move!r}; the legal moves are {moves}")
-        return play(game, state, moves[rank])
+        return play(game, state, moves[rank], *rng)
 
     def checked_natively(game: Game, state: State, move: Move) -> State:
         if move not in game.legal_moves(state):
             raise InputError("illegal move")
         return play(game, state, move)
 
-    checked_play.native_form = play  # type: ignore[attr-defined]
-    checked_play.careful_form = checked_natively  # type: ignore[attr-defined]
+    def checked_with_rng(game: Game, state: State, move: Move, rng: Any) -> State:
+        if move not in game.legal_moves(state):
+            raise InputError("illegal move")
+        return play(game, state, move, rng)
+
+    careful_form = checked_with_rng if takes_rng(play) else checked_natively
+    vars(checked_play).update(native_form=play, careful_form=careful_form)
     return checked_play  # type: ignore[return-value]
 
 
@@ -125,13 +136,14 @@ def numbered(move: int, count: int) -> int:
     return move
 
 
-def reward_range(game: Game) -> tuple[float, float]:
+def reward_range(game: Game) -> tuple[float, float] | None:
+    """None if it is unknown."""
     return getattr(game, "reward_range", (0.0, 1.0))
 
 
 def scaled_rewards(game: Game, state: State) -> list[float]:
-    """Every player's result in a finished game, scaled to [0, 1]."""
-    low, high = reward_range(game)
+    """Every player's result in a finished game, scaled to [0, 1] if the range is known."""
+    low, high = reward_range(game) or (0, 1)
     return [
         float(game.reward(state, player) - low) / (high - low)
         for player in range(player_count(game))
@@ -143,14 +155,22 @@ def capped_reward(players: int) -> float:
     return 1 / players if players > 1 else 0.0
 
 
-def capped_worth(players: int) -> str:
+def capped_rewards(game: Game, state: State) -> list[float]:
+    """Without a range there is no draw and no lowest reward, so each keeps what it has so far."""
+    if reward_range(game) is None:
+        return scaled_rewards(game, state)
+    return [capped_reward(player_count(game))] * player_count(game)
+
+
+def capped_worth(players: int, has_range: bool = True) -> str:
+    if not has_range:
+        return "earn what they had by then"
     return "count as draws" if players > 1 else "earn the lowest reward"
 
 
-def own_units(game: Game, value: float | None) -> float | None:
-    """A value in [0, 1] as a reward of the game's."""
-    low, high = reward_range(game)
-    return None if value is None else float(low + value * (high - low))
+def own_units(span: Sequence[float] | None, value: float | None) -> float | None:
+    """A value in [0, 1] as a reward in this range."""
+    return None if value is None or span is None else float(span[0] + value * (span[1] - span[0]))
 
 
 def unscaled(rewards: Sequence[float], span: Sequence[float] | None) -> list[float]:
@@ -164,14 +184,18 @@ def is_over(game: Game, state: State) -> bool:
 
 
 def random_move(game: Game, state: State, rng: random.Random) -> Move:
-    """A move of chance by its probability, or a player's move uniformly."""
+    """A move of chance by its probability, or a player's move uniformly; with its outcome."""
     moves = list(game.legal_moves(state))
     if hasattr(game, "probability") and game.player(state) == CHANCE:
-        return rng.choices(moves, [game.probability(state, move) for move in moves])[0]
-    return rng.choice(moves)
+        move = rng.choices(moves, [game.probability(state, move) for move in moves])[0]
+    else:
+        move = rng.choice(moves)
+    return rolled(game, state, move, rng)
 
 
 def move_name(game: Game, state: State, move: Move) -> str:
+    if type(move) is Rolled:
+        return f"{move_name(game, state, move.move)}@{move.outcome_seed}"
     if hasattr(game, "move_name"):
         return game.move_name(state, move)
     name = default_name(move)

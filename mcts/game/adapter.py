@@ -1,6 +1,7 @@
 """Presents a game as the rest of the package expects it, where its author has other habits.
 
 Players become seats, counted from 0. Moves become a list in one order, with no player's move twice.
+`play` takes no `rng`.
 """
 
 import functools
@@ -9,7 +10,10 @@ from typing import Any, NamedTuple
 from mcts.errors import RulesError
 from mcts.game import CHANCE, Game, Move, State, player_count, player_names
 from mcts.game.moves import default_name, is_anonymous, move_key, rank_of, sort_key
-from mcts.native.marks import compiled, is_compiled, ordinary
+from mcts.game.sampling import is_sampled, played
+from mcts.native.marks import compiled, compiles_as, is_compiled, ordinary
+from mcts.native.memory import live_rows, zeros
+from mcts.native.rng import STREAM, Rng
 from mcts.support.snapshots import has_changed, snapshot
 
 AS_GIVEN, BY_VALUE, BY_PARTS, BY_NAME = "as given", "by value", "by parts", "by name"
@@ -26,7 +30,7 @@ class Habits(NamedTuple):
 class Adapted:
     """`adapted` makes a subclass for each kind of game. In Python, other members are the game's."""
 
-    python_only = ("habits",)
+    python_only: tuple[str, ...] = ("habits",)
     seat_names: tuple  # what the game calls each seat's player
     chance_name: Any
     is_renamed: bool
@@ -64,6 +68,27 @@ class Adapted:
 
     def play(self, state: State, move: Move) -> State:
         return self.adapted_game.play(state, move)
+
+
+class _Sampled(Adapted):
+    """A move without a seed draws on `dice`. A search sets those, and copies the game to do so."""
+
+    python_only = ("habits", "_own_rng")
+
+    def __init__(self, game: Any, habits: Habits) -> None:
+        super().__init__(game, habits)
+        self.dice = zeros(1, STREAM)
+        self.dice["stream"] = Rng.from_seed(0).row.stream
+        self._own_rng = Rng(live_rows(self.dice)[0])
+
+    @compiles_as(lambda self: Rng(self.dice[0]))
+    def _rng(self) -> Rng:
+        return self._own_rng
+
+    def play(self, state: State, move: Move) -> State:
+        if hasattr(move, "outcome_seed"):
+            return played(self.adapted_game, state, move)
+        return self.adapted_game.play(state, move, self._rng())
 
 
 class _ByValue(Adapted):
@@ -131,7 +156,7 @@ class _ByName(_ByValue):
                 and (rank := rank_of(move, moves)) is not None
             ):
                 move = moves[rank]
-        return self.adapted_game.play(state, move)
+        return super().play(state, move)
 
 
 def distinct_moves(game: Game, state: State, moves: list[Move]) -> list[Move]:
@@ -139,7 +164,7 @@ def distinct_moves(game: Game, state: State, moves: list[Move]) -> list[Move]:
     first: dict[Any, Move] = {}
     for move in moves:
         if (other := first.setdefault(move_key(move), move)) is not move and is_anonymous(move):
-            if has_changed(*(snapshot(game.play(state, each)) for each in (other, move))):
+            if has_changed(*(snapshot(played(game, state, each)) for each in (other, move))):
                 raise RulesError(
                     f"two different moves both look like {default_name(move)}; let each move hold "
                     "what tells it apart, such as its piece's place or number"
@@ -168,6 +193,12 @@ class _Forwarded:
     def banked(self, state: State, player: int) -> int:
         return self.adapted_game.banked(state, self.seat_names[player])
 
+    def observation(self, state: State, player: int) -> Any:
+        return self.adapted_game.observation(state, self.seat_names[player])
+
+    def determinise(self, state: State, player: int, rng: Rng) -> State:
+        return self.adapted_game.determinise(state, self.seat_names[player], rng)
+
     def probability(self, state: State, move: Move) -> float:
         return self.adapted_game.probability(state, move)
 
@@ -182,25 +213,26 @@ class _Forwarded:
 
 
 _FORWARDED = {name: method for name, method in vars(_Forwarded).items() if callable(method)}
+_SORTING = {AS_GIVEN: (), BY_VALUE: (_ByValue,), BY_PARTS: (_ByParts,), BY_NAME: (_ByName,)}
 
 
 @functools.cache
-def _class_for(name: str, order: str, is_native: bool, methods: tuple, **constants: Any) -> type:
-    base = {AS_GIVEN: Adapted, BY_VALUE: _ByValue, BY_PARTS: _ByParts, BY_NAME: _ByName}[order]
+def _class_for(name: str, bases: tuple, is_native: bool, methods: tuple, **constants: Any) -> type:
     members = {method: _FORWARDED[method] for method in methods} | constants
-    cls = type(name, (base,), members | {"__module__": __name__})
+    cls = type(name, (*bases, Adapted), members | {"__module__": __name__})
     return compiled(cls) if is_native else cls
 
 
 def adapted(game: Game, habits: Habits) -> Any:
     """The game itself, if it needs no adapting."""
     names, chance = player_names(game), getattr(game, "chance_player", CHANCE)
-    if names is None and chance == CHANCE and habits.order == AS_GIVEN and not habits.has_loose_key:
+    bases = _SORTING[habits.order] + (_Sampled,) * is_sampled(game)
+    if names is None and chance == CHANCE and not bases and not habits.has_loose_key:
         return game
     seat_names = names or tuple(range(player_count(game)))
     cls = _class_for(
         type(game).__name__,
-        habits.order,
+        bases,
         is_compiled(game),
         tuple(method for method in _FORWARDED if hasattr(game, method)),
         seat_names=seat_names,

@@ -10,10 +10,13 @@ from mcts.errors import InputError
 from mcts.support.origins import is_library
 
 
-def hash_of(value: Any) -> int:
-    """A 64-bit hash of any picklable value. Python's own gives -1 and -2 the same one."""
+def hash_of(value: Any, sorts_sets: bool = False) -> int:
+    """A 64-bit hash of any picklable value. Python's own gives -1 and -2 the same one.
+
+    Equal sets are sure to get equal hashes only with `sorts_sets`, which is slower.
+    """
     hasher = hashlib.blake2b(digest_size=8)
-    pickler = _Pickler(_Sink(hasher.update))
+    pickler = (_SortingPickler if sorts_sets else _Pickler)(_Sink(hasher.update))
     pickler.fast = True  # no memo, so that the bytes do not depend on which parts are shared
     try:
         pickler.dump(value)
@@ -31,6 +34,12 @@ class _Pickler(pickle.Pickler):
         if isinstance(thing, type | FunctionType) and not is_library(thing):
             return str, (thing.__qualname__,)
         return NotImplemented
+
+
+class _SortingPickler(_Pickler):
+    def persistent_id(self, thing: Any) -> list[int] | None:
+        is_set = type(thing) is frozenset or type(thing) is set
+        return sorted(hash_of(item, True) for item in thing) if is_set else None
 
 
 class _Sink(NamedTuple):

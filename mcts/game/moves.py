@@ -12,6 +12,19 @@ _DEEPEST = 4  # a move may refer to a piece, and that to the whole board
 _PLAIN = (int, str, float, bytes, type(None))
 
 
+@dataclasses.dataclass(frozen=True)
+class Rolled:
+    """A move whose outcome is sampled, with the seed that fixes that outcome."""
+
+    move: Any
+    outcome_seed: int
+
+
+def bare(move: Any) -> Any:
+    """The move as its player chose it."""
+    return move.move if type(move) is Rolled else move
+
+
 def _attributes(move: Any) -> dict[str, Any]:
     slots = [name for cls in type(move).__mro__ for name in vars(cls).get("__slots__", ())]
     names = [*getattr(move, "__dict__", ()), *(name for name in slots if name[:2] != "__")]

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from mcts.errors import InputError
 from mcts.game import Game, Move, State, move_name
-from mcts.game.moves import rank_of
+from mcts.game.moves import Rolled, rank_of
+from mcts.game.sampling import has_random_outcome, is_sampled, played
 
 _PASS = re.compile(r".*pass.*|none|skip|--|-1", re.IGNORECASE)
+_SEEDED = re.compile(r"([^@]*)@([0-9]{1,18})")
 _MOST_TRIES = _MOST_KNOWN = 100_000
 
 
@@ -32,6 +34,8 @@ def parse_move(game: Game, state: State, text: str) -> Move:
         alike = alike or [move for move in names.values() if str(move) == text]
     if len(alike) == 1:
         return alike[0]
+    if is_sampled(game) and (seeded := _SEEDED.fullmatch(text)):
+        return Rolled(parse_move(game, state, seeded[1]), int(seeded[2]))
     shown = ", ".join(list(names)[:20]) + (", ..." if len(names) > 20 else "")
     raise InputError(f"{text!r} is not legal here; the legal moves are {shown}")
 
@@ -62,7 +66,7 @@ def moves_named(game: Game, names: str | Iterable[str]) -> list[Move]:
     try:
         return _moves_one_by_one(game, words)
     except InputError:
-        if not isinstance(names, str) or len(words) != 1:
+        if not isinstance(names, str) or len(words) != 1 or is_sampled(game):
             raise
         if (moves := _moves_run_together(game, words[0])) is None:
             raise
@@ -77,13 +81,20 @@ def _moves_one_by_one(game: Game, words: list[str]) -> list[Move]:
             if not _forced_pass(names) or _bare(word) in map(_bare, names):
                 break
             moves += _forced_pass(names)
-            state = game.play(state, moves[-1])
+            state = played(game, state, moves[-1])
         try:
-            moves.append(parse_move(game, state, word))
+            moves.append(_with_known_outcome(game, state, parse_move(game, state, word)))
         except InputError as error:
             raise InputError(f"move {number}: {error}") from None
-        state = game.play(state, moves[-1])
+        state = played(game, state, moves[-1])
     return moves
+
+
+def _with_known_outcome(game: Game, state: State, move: Move) -> Move:
+    if type(move) is not Rolled and has_random_outcome(game, state, move):
+        name = move_name(game, state, move)
+        raise InputError(f"{name} has a random outcome; add a seed that fixes it, as in {name}@1")
+    return move
 
 
 def _moves_run_together(game: Game, word: str) -> list[Move] | None:
@@ -128,7 +139,9 @@ def _first_moves(game: Game, state: State, text: str) -> Iterator[tuple[str, Mov
 
 def position_after(game: Game, names: str | Iterable[str]) -> State:
     """The state that the named moves lead to from the start."""
-    return functools.reduce(game.play, moves_named(game, names), game.initial_state())
+    return functools.reduce(
+        functools.partial(played, game), moves_named(game, names), game.initial_state()
+    )
 
 
 def names_of(game: Game, moves: Iterable[Move]) -> list[str]:
@@ -136,7 +149,7 @@ def names_of(game: Game, moves: Iterable[Move]) -> list[str]:
     state, names = game.initial_state(), []
     for move in moves:
         names.append(move_name(game, state, move))
-        state = game.play(state, move)
+        state = played(game, state, move)
     return names
 
 
@@ -154,6 +167,6 @@ class MoveReader:
             if rank is not None and move_name(self._game, state, moves[rank]) == name:
                 return moves[rank]
         move = parse_move(self._game, state, name)
-        if len(self._known) < _MOST_KNOWN:
+        if len(self._known) < _MOST_KNOWN and type(move) is not Rolled:
             self._known[name] = move
         return move

@@ -11,7 +11,7 @@ from mcts.errors import InputError, require_int
 from mcts.game import State, own_move
 from mcts.game.positions import Positions, load_positions
 from mcts.search.result import SearchResult
-from mcts.search.turns import Turn
+from mcts.search.turns import fair_turn
 from mcts.support.seeds import resolve_seed
 
 
@@ -47,7 +47,7 @@ def analyses(
             yield agent.start(game, position.state, seed).run().result(depth)
             continue
         started = time.perf_counter()
-        result = agent.search_turn(game, Turn(0, position.state, seed, position.history))
+        result = agent.search_turn(game, fair_turn(game, position.state, seed, position.history))
         result.move = own_move(game, position.state, result.move, "the agent")
         result.game, result.state, result.seed = game, position.state, seed
         result.seconds = result.seconds or time.perf_counter() - started

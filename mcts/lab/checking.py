@@ -8,12 +8,14 @@ from typing import Any
 
 from mcts.checking.inspection import Effort, Inspection
 from mcts.checking.laws import Problem
+from mcts.checking.ready import ready_game
 from mcts.compile.explain import CompileError
 from mcts.compile.inference import attributes_of
 from mcts.display.showing import Result
-from mcts.errors import require_int
+from mcts.errors import InputError, require_int
 from mcts.game import max_plies
 from mcts.game.adapter import AS_GIVEN, adapted
+from mcts.game.sampling import is_sampled
 from mcts.lab.native_checks import compare_forms, count_lines
 from mcts.lab.rule_speeds import Speed, compiled_speed, plain_speed
 from mcts.native.marks import compiled, is_compiled
@@ -59,6 +61,8 @@ def check(
     require_int("perft", perft, 0, 1000)
     require_int("games", games, 1, 10**7)
     game, seed = as_written(load_game(game)), resolve_seed(seed)
+    if perft and is_sampled(game):
+        raise InputError("perft cannot count the outcomes of a game that samples them")
     inspection = Inspection(game, seed)
     found = list(inspection.problems(Effort(games, 0, math.inf, _FULL_SECONDS)))
     one_of_each_kind = list({problem[:24]: problem for problem in reversed(found)}.values())[::-1]
@@ -72,8 +76,8 @@ def check(
         )
     if not found:
         habits, sample = inspection.habits(), inspection.sample
-        ready = game if is_built_in(game) else adapted(game, habits)
-        if habits.order != AS_GIVEN and ready is not game:
+        ready = ready_game(game) if is_built_in(game) else adapted(game, habits)
+        if habits.order != AS_GIVEN and not is_built_in(game):
             result.notes.append("moves are sorted before use, so that a seed fixes the result")
         if is_compiled(game):
             result.compiles = _attempt(result.problems, lambda: compare_forms(ready, sample))

@@ -18,9 +18,12 @@ from mcts.display.progress import progress_bar
 from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int, require_number, unknown
 from mcts.exact.solving import ExactSolver
-from mcts.game import CHANCE, Game, is_over, move_name, reward_range
+from mcts.game import CHANCE, Game, State, is_over, move_name, reward_range
+from mcts.game.hiding import is_hidden
 from mcts.game.positions import Positions, load_positions
+from mcts.game.sampling import is_sampled
 from mcts.lab import trials
+from mcts.lab.given_means import given_problems
 from mcts.lab.study import studying
 from mcts.lab.totals import Totals
 from mcts.lab.trials import Confidence, Problem, Sums, Trials, solved_problem
@@ -112,6 +115,7 @@ def compare(
     tolerance: float = 0.0,
     max_samples: int = DEFAULT_MAX_SAMPLES,
     fresh: bool = False,
+    means: Sequence[float] | None = None,
     moves: str | None = None,
     positions: Positions | None = None,
     seed: int | None = None,
@@ -124,6 +128,7 @@ def compare(
 
     With `confidence` in place of a budget, each run samples until it is that sure of a move
     within `tolerance` of the best, or reaches `max_samples`. `fresh` draws a tree for each run.
+    `means` are the moves' exact mean rewards, for a game that cannot be solved.
     """
     started, game = time.perf_counter(), ready_game(game)
     require_int("runs", runs, 1, 10**9)
@@ -147,10 +152,10 @@ def compare(
     plan = {"policies": list(map(spec_of, agents)), "budget": budgets, "fresh": fresh}
     plan |= {"confidence": confidence and [confidence, threshold, stopping, tolerance]}
     plan |= {"positions": Openings(0, [each.history for each in starts]).entry(game)["openings"]}
+    given = given_problems(game, starts, means)
+    plan |= {"means": list(given[0].values)} if given else {}
     with studying("compare", out, seed, plan, game, agents, _FILES) as study:
-        seed, solver = study.seed, ExactSolver(game, _SOLVE_SECONDS)
-        problems = [solved_problem(solver, state) for state in states]
-        del solver
+        seed, problems = study.seed, given or _solved(game, states)
         runs = -(-runs // len(problems)) * len(problems)
         leaves = _leaf_names(game, problems[0]) if len(problems) == 1 and not fresh else []
         shape = (len(leaves), max(map(len, leaves), default=0))
@@ -185,6 +190,11 @@ def compare(
         return so_far()
 
 
+def _solved(game: Game, states: list[State]) -> list[Problem]:
+    solver = ExactSolver(game, _SOLVE_SECONDS)
+    return [solved_problem(solver, state) for state in states]
+
+
 def _budgets(budget: Any, confidence: float | None, max_samples: int) -> list[int]:
     if (budget is None) == (confidence is None):
         raise InputError("give either a budget or a confidence")
@@ -208,7 +218,9 @@ def _confidence(
     game: Game, level: float, threshold: str, rule: str, tolerance: float
 ) -> Confidence:
     require_number("confidence", level, 1e-6, 1 - 1e-9)
-    low, high = reward_range(game)
+    if (span := reward_range(game)) is None:
+        raise InputError("confidence needs rewards within a reward_range; give a budget instead")
+    low, high = span
     require_number("tolerance", tolerance, 0, (high - low) / 2)
     if getattr(game, "tree_depth", 3) > 2:
         raise InputError("confidence needs a bandit or a two-level tree; give a budget instead")
@@ -231,7 +243,7 @@ def _leaf_names(game: Game, problem: Problem) -> list[list[str]]:
     for move in problem.moves:
         name, after = move_name(game, problem.state, move), game.play(problem.state, move)
         is_leaf = is_over(game, after) or game.player(after) == CHANCE
-        if getattr(game, "tree_depth", 1) == 1 or is_leaf:
+        if getattr(game, "tree_depth", 1) == 1 or is_leaf or is_sampled(game) or is_hidden(game):
             rows.append([name])
         else:
             rows.append(
@@ -252,7 +264,8 @@ def _measurement(
     runs = sums.runs
     means = (sums.first[cell] / runs).tolist()
     variances = (sums.second[cell] / runs - np.square(means)).tolist()
-    span = reward_range(game)[1] - reward_range(game)[0]
+    low, high = reward_range(game) or (0, 1)
+    span = high - low
 
     def moments(measure: int) -> tuple[int, float, float]:
         return runs, means[measure], variances[measure]

@@ -9,11 +9,14 @@ import numpy as np
 from mcts.checking.laws import Problem, RandomGame
 from mcts.compile.kernels import announcing, bind
 from mcts.compile.layouts import INT
-from mcts.game import Game, State, player_count
+from mcts.game import CHANCE, Game, State, player_count
+from mcts.game.moves import bare
+from mcts.game.sampling import stream_of
 from mcts.native.arena import drop_temporaries
 from mcts.native.bits import digest
 from mcts.native.marks import compiled
 from mcts.native.memory import record, zeros
+from mcts.native.rng import Rng, stream_for
 from mcts.search.pacing import run_in_slices
 from mcts.search.rules import move_codes, rules_of
 from mcts.search.tree import MAX_CHILDREN
@@ -82,7 +85,8 @@ class _Probe:
     rewards: Any  # or the heuristic's values, until the game is over
 
 
-def _probe(probe: _Probe, given: State, move: int, plays: int) -> tuple[int, int]:
+def _probe(probe: _Probe, given: State, move: int, stream: int) -> tuple[int, int]:
+    """With a `stream` for the dice, the move is played too."""
     probe.states[0] = given
     state, game, players = probe.states[0], probe.rules.game, probe.rules.players
     moves = game.legal_moves(state)
@@ -97,9 +101,18 @@ def _probe(probe: _Probe, given: State, move: int, plays: int) -> tuple[int, int
             probe.rewards[player] = game.heuristic(state, player)
     if probe.rules.has_key:
         game.key(state)
-    if plays:
+    if stream:
+        probe.rules.set_dice(stream)
         probe.states[1] = game.play(state, move)
     return len(moves), int(game.player(state))
+
+
+def _draw(probe: _Probe, given: State, stream: int) -> int:
+    probe.states[0] = given
+    rules, state = probe.rules, probe.states[0]
+    rules.set_dice(stream)
+    probe.states[1] = rules.game.determinise(state, rules.player(state), Rng(rules.dice[0]))
+    return rules.observation_key(state, rules.player(state))
 
 
 def _holds(probe: _Probe, given: State) -> bool:
@@ -107,7 +120,7 @@ def _holds(probe: _Probe, given: State) -> bool:
     return digest(probe.states[0]) == digest(probe.states[1])
 
 
-def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
+def compare_forms(game: Any, sample: Sequence[RandomGame]) -> None:
     """Raise Problem unless compiled code answers as the interpreter did in these games."""
     rules, form = rules_of(game)
     players, convert, (encode, _) = player_count(game), form.convert, move_codes(rules)
@@ -119,6 +132,13 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
             bind(_probe, probe, form.argument, INT, INT),
             bind(_holds, probe, form.argument),
         )
+        draw = bind(_draw, probe, form.argument, INT) if rules.is_hidden else None
+
+    def draws_alike(state: State, seed: int) -> bool:
+        if draw is None:
+            return True
+        draw(convert(state), stream_for(seed, 0))
+        return holds(convert(game.determinise(state, game.player(state), Rng.from_seed(seed))))
 
     def agrees(method: str, state: State) -> bool:
         plain = [getattr(game, method)(state, viewer) for viewer in range(players)]
@@ -128,9 +148,9 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
         for ply, state in enumerate(played.states):
             goes_on = ply + 1 < len(played.states)
             try:
-                count, player = ask(
-                    convert(state), encode(played.moves[ply]) if goes_on else 0, goes_on
-                )
+                move = played.moves[ply] if goes_on else None
+                step = (encode(bare(move)), stream_of(move)) if goes_on else (0, 0)
+                count, player = ask(convert(state), *step)
                 if probe.moves[:count].tolist() != list(map(encode, game.legal_moves(state))):
                     method = "legal_moves()"
                 elif count == 0:
@@ -139,10 +159,10 @@ def compare_forms(game: Game, sample: Sequence[RandomGame]) -> None:
                     method = "heuristic()"
                 elif player != game.player(state):
                     method = "player()"
+                elif goes_on and not holds(convert(played.states[ply + 1])):
+                    method = "play()"
                 else:
-                    method = (
-                        "" if not goes_on or holds(convert(played.states[ply + 1])) else "play()"
-                    )
+                    method = "" if player == CHANCE or draws_alike(state, ply) else "determinise()"
             except (OverflowError, TypeError) as error:
                 if is_users_fault(error):
                     raise

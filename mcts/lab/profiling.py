@@ -161,6 +161,8 @@ def profile(
     agent = load_agent(agent).for_game(game)
     require_int("games", games, 2, 10**6)
     require_int("doublings", doublings, 1, 30)
+    if reward_range(game) is None:
+        raise InputError("profile needs the game's reward_range, to tell who is in the lead")
     if not isinstance(agent, MCTS) or agent.seconds:
         raise InputError("profile needs an MCTS agent with a budget in iterations")
     budgets = [(agent.iteration_budget() or 0) >> halvings for halvings in range(doublings + 1)]
@@ -227,7 +229,7 @@ def _summary(
         len(played),
         job.seed,
         first_player_score=_first_players_score(rewards) if rewards.shape[1] > 1 else earned,
-        mean_reward=earned.stretched(*reward_range(job.game)),
+        mean_reward=earned.stretched(*reward_range(job.game) or ()),
         draw_rate=proportion(sum(each["is_draw"] for each in played), len(played)),
         length=unbounded_mean(*moments("length")),
         branching=unbounded_mean(*moments("branching")),

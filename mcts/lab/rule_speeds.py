@@ -13,6 +13,8 @@ from mcts.checking.laws import RandomGame
 from mcts.compile.kernels import announcing, bind
 from mcts.compile.layouts import INT
 from mcts.game import Game, State, player_count
+from mcts.game.moves import bare
+from mcts.game.sampling import stream_of
 from mcts.native.arena import renewed
 from mcts.native.marks import compiled
 from mcts.search.rules import move_codes, rules_of
@@ -30,6 +32,13 @@ class Speed:
 
 @compiled
 @dataclass(frozen=True)
+class _Rolls:
+    dice: Any
+    streams: Any  # for each move
+
+
+@compiled
+@dataclass(frozen=True)
 class _Replay:
     game: Any
     players: int
@@ -37,6 +46,7 @@ class _Replay:
     moves: Any  # of all the games, one after another
     ends: Any  # where each game's moves end
     is_finished: Any
+    rolls: Any = None  # `_Rolls`, for compiled rules that sample
 
 
 def _replay(replay: _Replay, first: State, method: int) -> float:
@@ -50,6 +60,8 @@ def _replay(replay: _Replay, first: State, method: int) -> float:
                 total += len(game.legal_moves(state))
             elif method == _PLAYER:
                 total += game.player(state)
+            if replay.rolls:
+                replay.rolls.dice[0].stream = replay.rolls.streams[ply]
             state = renewed(replay.states, 1, game.play(state, replay.moves[ply]))
         if method == _REWARD and replay.is_finished[number]:
             for player in range(replay.players):
@@ -78,10 +90,10 @@ def plain_speed(game: Game, sample: Sequence[RandomGame]) -> Speed:
 def compiled_speed(game: Game, sample: Sequence[RandomGame]) -> Speed:
     rules, form = rules_of(game)
     moves, ends, is_finished = _lines(game, sample)
-    numbers = np.array(list(map(move_codes(rules)[0], moves)), np.int64)
-    replay = _Replay(
-        rules.game, rules.players, form.new_states(2), numbers, *map(np.array, (ends, is_finished))
-    )
+    numbers = np.array(list(map(move_codes(rules)[0], map(bare, moves))), np.int64)
+    rolls = _Rolls(rules.dice, np.array(list(map(stream_of, moves)))) if rules.is_sampled else None
+    lines = numbers, np.array(ends), np.array(is_finished)
+    replay = _Replay(rules.game, rules.players, form.new_states(2), *lines, rolls)
     with announcing(lambda: f"a timing of {type(game).__name__}"):
         run, first = bind(_replay, replay, form.argument, INT), form.convert(game.initial_state())
     return _speed(lambda method: run(first, method), len(moves))

@@ -52,6 +52,7 @@ def engine(
         game, agent = ready_game(game), load_agent(agent)
         if agent.is_interactive:
             raise InputError("an engine cannot ask a person; use `mcts play`")
+        protocols.require_full_view(game)
         agent.check(game)
         _Server(game, agent, resolve_seed(seed), _Inbox(commands), output, json).run()
 

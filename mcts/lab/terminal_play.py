@@ -10,7 +10,6 @@ from mcts.agents.base import Agent
 from mcts.agents.human import Command, Human, ask_move
 from mcts.agents.loading import load_agent
 from mcts.agents.naming import distinct_names
-from mcts.arena.records import unfinished_rewards
 from mcts.checking.ready import ready_game
 from mcts.display.tables import board_text, text
 from mcts.errors import InputError, require_int
@@ -18,12 +17,12 @@ from mcts.game import (
     CHANCE,
     Game,
     Move,
+    capped_rewards,
     capped_worth,
     is_over,
     max_plies,
     move_name,
     own_move,
-    own_units,
     player_count,
     random_move,
     render,
@@ -31,8 +30,10 @@ from mcts.game import (
     scaled_rewards,
     unscaled,
 )
+from mcts.game.hiding import disguised, is_hidden, is_public, view
 from mcts.game.notation import moves_named
-from mcts.search.turns import Turn
+from mcts.game.sampling import rolled
+from mcts.search.turns import fair_turn
 from mcts.support.seeds import derive_seed, resolve_seed
 from mcts.support.terminal import printable
 
@@ -85,6 +86,9 @@ class _Session:
             (agent.apart() if any(agent is each for each in seats[:seat]) else agent).player(game)
             for seat, agent in enumerate(seats)
         ]
+        people = [seat for seat, agent in enumerate(seats) if agent.is_interactive]
+        # With hidden information, the seat whose view is shown. A spectator sees all.
+        self.viewer = people[0] if people and is_hidden(game) else None
         self.states = [game.initial_state()]
         self.history: list[Move] = []
         self.console = Console(highlight=False, markup=False, emoji=False)
@@ -92,6 +96,10 @@ class _Session:
     def make(self, move: Move) -> None:
         self.history.append(move)
         self.states.append(self.game.play(self.states[-1], move))
+
+    def choose(self, move: Move, seed: int) -> None:
+        dice = random.Random(derive_seed(seed, "chance"))
+        self.make(rolled(self.game, self.states[-1], move, dice))
 
     def run(self) -> dict[str, Any]:
         game, rewards = self.game, None
@@ -103,16 +111,17 @@ class _Session:
             if is_over(game, self.states[-1]):
                 rewards = scaled_rewards(game, self.states[-1])
             self._say(self._verdict(rewards), "bold")
-            for player in self.players:
-                earned = rewards or unfinished_rewards(self.names, None)
-                player.end_game(0, self.states[-1], unscaled(earned, reward_range(game)))
+            earned = unscaled(rewards or capped_rewards(game, self.states[-1]), reward_range(game))
+            for seat, player in enumerate(self.players):
+                if player.follows_games:
+                    player.end_game(0, disguised(game, self.states[-1], seat, self.seed), earned)
         except Command:
             pass
         finally:
             for player in self.players:
                 player.close()
         names = [move_name(game, state, move) for state, move in zip(self.states, self.history)]
-        self._say(f"Moves: {' '.join(names)}\nSeed: {self.seed}")
+        self._say(f"Moves: {' '.join(names)}\n" * (self.viewer is None) + f"Seed: {self.seed}")
         return {"agents": self.names, "moves": names, "rewards": rewards, "seed": self.seed}
 
     def _start_game(self) -> None:
@@ -122,9 +131,10 @@ class _Session:
 
     def _verdict(self, rewards: list[float] | None) -> str:
         if rewards is None:
-            return f"The game reached its length cap. Such games {capped_worth(len(self.seats))}."
+            worth = capped_worth(len(self.seats), reward_range(self.game) is not None)
+            return f"The game reached its length cap. Such games {worth}."
         winners = [seat for seat, reward in enumerate(rewards) if reward == max(rewards)]
-        listed = ", ".join(f"{own_units(self.game, reward):g}" for reward in rewards)
+        listed = ", ".join(f"{each:g}" for each in unscaled(rewards, reward_range(self.game)))
         if len(rewards) == 1:
             return f"The game is over, with a reward of {listed}."
         names = " and ".join(f"{seat} ({self.names[seat]})" for seat in winners)
@@ -136,31 +146,37 @@ class _Session:
         self.console.print(text(printable(words), style), soft_wrap=True)
 
     def _show_board(self) -> None:
+        game, state = self.game, self.states[-1]
+        board = render(game, state) if self.viewer is None else view(game, state, self.viewer)
         self.console.print()
-        self.console.print(
-            board_text(printable(render(self.game, self.states[-1]))), soft_wrap=True
-        )
+        self.console.print(board_text(printable(board)), soft_wrap=True)
 
     def _take_turn(self, state: Any, seat: int) -> None:
         seed = derive_seed(self.seed, len(self.history))
         if seat == CHANCE:
             move = random_move(self.game, state, random.Random(seed))
-            self._say(f"Chance: {move_name(self.game, state, move)}")
+            if self.viewer is None:
+                self._say(f"Chance: {move_name(self.game, state, move)}")
             self.make(move)
             return
-        self._show_board()
+        if self.viewer is not None and self.seats[seat].is_interactive:
+            self.viewer = seat
+        if self.viewer in (None, seat):
+            self._show_board()
         if self.seats[seat].is_interactive:
             self._ask(state, seat, seed)
             return
         player, started = self.players[seat], time.perf_counter()
-        result = player.result(Turn(0, state, seed, self.history))
+        result = player.result(fair_turn(self.game, state, seed, self.history))
         result.move = own_move(self.game, state, result.move, self.names[seat])
         result.game, result.state, result.seed = self.game, state, None
         result.seconds = time.perf_counter() - started
-        self._say(f"Player {seat} ({self.names[seat]}) plays {result.name(result.move)}", "bold")
-        if result.moves and not self.quiet:
+        is_seen = self.viewer is None or is_public(self.game, state)
+        deed = f"plays {result.name(result.move)}" if is_seen else "has moved"
+        self._say(f"Player {seat} ({self.names[seat]}) {deed}", "bold")
+        if result.moves and not self.quiet and self.viewer is None:
             self.console.print(result)
-        self.make(result.move)
+        self.choose(result.move, seed)
 
     def _ask(self, state: Any, seat: int, seed: int) -> None:
         game: Any = self.game
@@ -168,16 +184,15 @@ class _Session:
         self._say(f"You are player {seat}{name}.")
         while True:
             try:
-                self.make(ask_move(self.game, state, ("hint", "undo", "quit")))
+                self.choose(ask_move(self.game, state, ("hint", "undo", "quit")), seed)
                 return
             except Command as command:
                 if str(command) == "quit":
                     raise
                 if str(command) == "hint":
                     self._say("Hint", "bold")
-                    self.console.print(
-                        self.adviser.search_turn(self.game, Turn(0, state, seed, self.history))
-                    )
+                    turn = fair_turn(self.game, state, seed, self.history)
+                    self.console.print(self.adviser.search_turn(self.game, turn))
                 elif self._undo():
                     return
 

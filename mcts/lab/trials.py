@@ -176,7 +176,7 @@ class Trials:
         rows = np.argsort(np.argsort([searcher.space.encode(m) for m in self.problems[0].moves]))
         if self.leaf_shape[1] == 1:
             return measures, visits.sum(axis=0)[rows, None]
-        if searcher.settings.transpositions:
+        if searcher.space.forest.shape.transpositions:
             moves = np.where(
                 slots["position"][moves], roots[:, None] + slots["position"][moves], moves
             )

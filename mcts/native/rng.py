@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts.native.bits import mix_in, shift_right, wrapping_add, wrapping_multiply
-from mcts.native.marks import careful_for_users, compiled, outlined
+from mcts.native.marks import careful_for_users, compiled, ordinary, outlined
 from mcts.native.maths import smaller
-from mcts.native.memory import record, zeros
+from mcts.native.memory import record
 
 STREAM = record({"stream": "i8"})
 _MULTIPLIER = 4294883355  # MWC64X (Thomas 2011): period 2^63
@@ -38,6 +38,15 @@ def stream_for(seed: int, label: int) -> int:
     return shift_right(mix_in(mix_in(0, seed), label), 1) | 1
 
 
+class Stream:
+    """What an `Rng` advances, where only Python needs it."""
+
+    __slots__ = ("stream",)
+
+    def __init__(self, stream: int) -> None:
+        self.stream = stream
+
+
 @compiled
 class Rng(NamedTuple):
     """A stream of random numbers. It gives the same ones in Python and in compiled code."""
@@ -46,9 +55,7 @@ class Rng(NamedTuple):
 
     @staticmethod
     def from_seed(seed: int) -> "Rng":
-        streams = zeros(1, STREAM)
-        streams[0].stream = stream_for(seed, 0)
-        return Rng(streams[0])
+        return Rng(Stream(stream_for(seed, 0)))
 
     def bits(self) -> int:
         """32 random bits."""
@@ -69,6 +76,34 @@ class Rng(NamedTuple):
     def choice(self, items: Any) -> Any:
         return items[self.below(len(items))]
 
+    def randint(self, low: int, high: int) -> int:
+        """A whole number from low to high, both included."""
+        if not 0 <= high - low < 0x7FFFFFFF:
+            raise ValueError("randint needs low <= high, and fewer than 2^31 numbers")
+        return low + self.below(high - low + 1)
+
+    @ordinary
+    def shuffle(self, items: Any) -> None:
+        """Put a list or a flat array in random order, in place."""
+        for place in range(len(items) - 1, 0, -1):
+            other = self.below(place + 1)
+            items[place], items[other] = items[other], items[place]
+
+    @ordinary
+    def sample(self, items: Any, count: int) -> list[Any]:
+        """So many of the items, without putting any back."""
+        if not 0 <= count <= len(items):
+            raise ValueError("sample needs a count from 0 to the number of items")
+        shuffled = list(items)
+        self.shuffle(shuffled)
+        return shuffled[:count]
+
+    def uniform(self, low: float, high: float) -> float:
+        return low + (high - low) * self.random()
+
+    def gauss(self, mean: float, deviation: float) -> float:
+        return mean + deviation * self.normal()
+
     def random(self) -> float:
         """Uniform between 0 and 1, never equal to either."""
         return (self.bits() + 0.5) * 2.0**-32
@@ -76,7 +111,7 @@ class Rng(NamedTuple):
     def normal(self) -> float:
         bits = self.bits()
         layer = bits & (_LAYERS - 1)
-        x = ((bits >> 9 | 1) - 2**22) * _STEPS[layer]
+        x = ((bits >> 9 | 1) - 2**22) * float(_STEPS[layer])
         return x if abs(x) < _WIDTHS[layer + 1] else self._normal_at_edge(layer, x)
 
     @outlined

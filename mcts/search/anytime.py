@@ -4,8 +4,9 @@ import math
 import time
 from typing import Self
 
-from mcts.errors import require_int, require_positive
+from mcts.errors import InputError, require_int, require_positive
 from mcts.game import CHANCE, State, require_choice
+from mcts.game.hiding import is_hidden
 from mcts.search.readout import value_of
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.searcher import Searcher
@@ -42,6 +43,8 @@ class AnytimeSearch:
     def result(self, depth: int = 1) -> SearchResult:
         """What has been found so far, with `replies` filled in to this many plies."""
         require_int("depth", depth, 1, 100)
+        if depth > 1 and (self._searcher.settings.has_outcomes or is_hidden(self._searcher.game)):
+            raise InputError("a move has no one set of replies in this game, so depth must be 1")
         result = self._searcher.result(self._state, self._moves)
         result.seconds, result.seed = self.seconds, self.seed
         if depth > 1:

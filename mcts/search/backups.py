@@ -22,10 +22,14 @@ class BackedUp:
 
     rule: Any
     is_duel: bool  # one player's gain is the other's loss; otherwise all get the same
+    scale: Any  # a `LearntRange`, which goes on changing, so values are kept in own units; or None
 
     node_fields: ClassVar = {"backed_up": Field("mean", of_position=True)}
 
     def adjust_mean(self, node: Node, mean: float) -> float:
+        if self.scale:
+            is_known = node.position.row.own_count > 0
+            return self.scale.share(node.tree, node.position.row.backed_up) if is_known else 0.0
         return node.position.row.backed_up
 
     def after_backup(self, descent: Descent) -> None:
@@ -37,6 +41,8 @@ class BackedUp:
         for depth in range(descent.depth, -1, -1):
             node = descent.node(depth).position
             node.row.backed_up = self._value(node, descent.mover(depth))
+            if self.scale:
+                node.row.backed_up = self.scale.reward(node.tree, node.row.backed_up)
 
     def _value(self, node: Node, mover: int) -> float:
         visits, total = 0, 0.0
@@ -45,6 +51,8 @@ class BackedUp:
         if node.is_proven:
             return node.outcome(mover)
         if visits == 0:
+            if self.scale:
+                return self.scale.adjust_mean(node, 0.0)
             return smaller(node.row.total / (node.visits or 1), 1.0)
         if node.player == CHANCE:
             return smaller(total / visits, 1.0)

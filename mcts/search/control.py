@@ -19,6 +19,7 @@ class Controls:
     lanes: Any
     roots: Any
     batch: int
+    tree_stride: int  # 1 if each of a position's lanes has its own tree, or else 0
     threads: int
     first_label: int  # of this thread's random streams
     memory_stride: int
@@ -35,16 +36,18 @@ def start(
     seed: int,
     is_new: bool,
 ) -> None:
-    if is_new:
-        clear_tree(controls.forest.tree(tree))
     for part in range(controls.batch):
+        is_first = part == 0 or controls.tree_stride > 0
         number = position * controls.batch + part
         controls.roots[number] = state
         lane = controls.lanes[number]
         lane.stream = stream_for(seed, controls.first_label + part)
-        lane.tree, lane.memory, lane.ply = tree, memory + part * controls.memory_stride, ply
-        lane.budget = lane.iterations = lane.capped = lane.open = 0
-        lane.is_starting = controls.leads and part == 0
+        lane.tree = tree + part * controls.tree_stride
+        lane.memory, lane.root_ply, lane.ply = memory + part * controls.memory_stride, ply, ply
+        lane.budget = lane.iterations = lane.capped = lane.open = lane.root_moves = 0
+        lane.is_starting = controls.leads and is_first
+        if is_new and is_first:
+            clear_tree(controls.forest.tree(lane.tree))
 
 
 def grant(controls: Controls, positions: int, iterations: int, which: int) -> None:

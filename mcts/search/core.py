@@ -30,6 +30,8 @@ def iterate(search: Search, lanes: int, steps: int) -> bool:
 def descend(lane: Lane) -> None:
     """Selection and expansion: walk from the root to a node that has not been played out."""
     state, depth, mover = lane.search.roots[lane.number], 0, lane.tree.root.player
+    if lane.search.outcomes:
+        state = lane.search.outcomes.begin(lane, state)
     node, visited = arrive(lane, lane.tree.root, state, depth, mover)
     while not node.is_proven and (
         len(node.children) or (may_expand(lane, node, state, visited) and expand(lane, node, state))
@@ -38,8 +40,11 @@ def descend(lane: Lane) -> None:
         mover = mover if node.player == CHANCE else node.player
         before, state = state, lane.search.rules.game.play(state, child.move)
         on_tree_move(lane, node.player, before, child.move, state)
-        state, depth = renewed(lane.search.leaves, lane.number, state), depth + 1
-        node, visited = arrive(lane, child, state, depth, mover)
+        state = renewed(lane.search.leaves, lane.number, state)
+        node, visited = arrive(lane, child, state, depth + 1, mover)
+        if lane.search.outcomes:
+            node, visited, state = lane.search.outcomes.follow(lane, node, state)
+        depth = lane.row.depth
     lane.search.leaves[lane.number], lane.row.open = state, 1
     at_leaf(lane, node, state)
 
@@ -51,11 +56,15 @@ def select(lane: Lane, node: Node, state: State) -> Node:
         return node.children[rules.chance_rank(state, rules.game.legal_moves(state), lane.rng)]
     if lane.search.widening:
         lane.search.widening.widen(lane, node, state)
+    if lane.search.outcomes:
+        return lane.search.outcomes.choose(lane, node, state)
     return lane.search.policy.choose(node, lane.rng, lane, state)
 
 
 def backpropagate(lane: Lane) -> None:
     """Credit each node on the path with the reward of the player who moved into it."""
+    if lane.search.scale:
+        lane.search.scale.take_rewards(lane)
     for depth in range(lane.row.depth + 1):
         credit(lane.node(depth), lane.row.rewards[lane.path[depth].mover])
     lane.row.budget -= 1

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from mcts.errors import InputError
-from mcts.game import CHANCE, Move, State
+from mcts.game import CHANCE, MAX_PLAYERS, Move, State
 from mcts.native.marks import compiled
 from mcts.native.rng import Rng
 from mcts.search.lane import Lane
@@ -56,13 +56,22 @@ class Descent(NamedTuple):
             raise IndexError("descent.reward takes a seat, from 0 to players - 1")
         return self.lane.row.rewards[player]
 
+    def own_reward(self, player: int) -> float:
+        """The same in the game's own units."""
+        rules, reward = self.lane.search.rules, self.reward(player)
+        if self.lane.search.scale:
+            return self.lane.search.scale.own_rewards[self.lane.number * MAX_PLAYERS + player]
+        return rules.lowest_reward + reward * rules.reward_span
+
     def estimate(self, move: Move) -> float:
         """What a move is worth to its maker: the reward if it ends the game, else the heuristic.
 
-        Without a heuristic that is 0.5.
+        Without a heuristic that is 0.5. Without a reward range, it is in the game's own units.
         """
         rules, player = self.lane.search.rules, self.player
         mover = self.mover(self.depth) if player == CHANCE else player
+        if self.lane.search.rules.is_sampled:
+            rules.throw_dice(self.rng)
         after = rules.game.play(self.state, move)
         if rules.is_over(after):
             return rules.reward(after, mover)

@@ -4,6 +4,7 @@ from mcts.errors import InputError, RulesError
 from mcts.game import CHANCE, State
 from mcts.native.memory import atomic_swap, present
 from mcts.search.descent import Descent
+from mcts.search.determinising import disguise_root
 from mcts.search.hooks import on_expand, on_start
 from mcts.search.lane import Lane, Search
 from mcts.search.tree import MAX_CHILDREN, Node
@@ -29,6 +30,9 @@ def may_expand(lane: Lane, node: Node, state: State, visited: bool) -> bool:
 def expand(lane: Lane, node: Node, state: State) -> bool:
     """Add a child for each move. Fails if there is none, no room, or another thread is at it."""
     rules, tree, rng = lane.search.rules, node.tree, lane.rng
+    if lane.search.outcomes:
+        if node.row.player == CHANCE:  # a move's own node, whose outcomes are not its children
+            return False
     moves = rules.game.legal_moves(state)
     width = len(moves)
     if width == 0:
@@ -52,8 +56,10 @@ def expand(lane: Lane, node: Node, state: State) -> bool:
         tree.slots[first + rank].move = tree.slots[place].move
         tree.slots[place].move = move
     on_expand(lane, first, width, player, state)
-    if node.tree.shape.widens:
+    if lane.search.widening:
         node.row.open = width if player == CHANCE else 0
+    elif node.tree.shape.widens:
+        node.row.open = width
     node.adopt(first, width, player)
     return True
 
@@ -63,6 +69,8 @@ def open_roots(search: Search, lanes: int) -> None:
     for number in range(lanes):
         lane = search.lane(number)
         root = lane.tree.root
+        if search.rules.is_hidden:
+            disguise_root(lane)
         if len(root.children) > 0:
             continue
         state = search.roots[number]
@@ -71,7 +79,7 @@ def open_roots(search: Search, lanes: int) -> None:
         while True:
             expand(lane, node, position)
             moves = root.all_children
-            if search.tree_depth < 2 or rank == len(moves) or root.tree.shape.transpositions:
+            if search.tree_depth < 2 or rank == len(moves) or root.tree.shape.has_table:
                 break
             node = moves[rank]
             position = search.rules.game.play(state, node.move)

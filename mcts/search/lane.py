@@ -16,7 +16,9 @@ LANE = record(
         "number": "i8",
         "tree": "i8",
         "memory": "i8",  # where this lane's playout policy keeps its tables
-        "ply": "i8",  # of the root, counted from the start of the game
+        "root_ply": "i8",  # counted from the start of the game
+        "ply": "i8",  # with `depth` added, that of the descent's state
+        "root_moves": "i8",  # with hidden information, a hash of them; 0 before the search
         "budget": "i8",  # iterations still to run
         "iterations": "i8",
         "capped": "i8",  # playouts that reached max_plies
@@ -40,6 +42,8 @@ class Search:
     policy: Any  # a `Chooser`, or `AtRoot`
     expansion: Any  # what says when a leaf gets children, or None for the second visit
     widening: Any  # what opens a node's children bit by bit, or None
+    outcomes: Any  # what finds the next node where a move may lead to many, or None
+    scale: Any  # a `LearntRange`, or None
     evaluator: Any  # gives each open leaf its rewards
     hooks: Any  # the statistics, by when they are called
     guard: Any  # makes the threads of one tree take turns in it, or None

@@ -1,4 +1,4 @@
-"""Adds up the trees of root parallelism, for the final-move rule to read."""
+"""Adds up the trees of threads or of determinisations, for the final-move rule to read."""
 
 from typing import Any
 
@@ -14,7 +14,8 @@ def merged(readout: Any, first_tree: int) -> Node:
         _add(readout, total, part, tree == first_tree)
         _add_children(readout, total, part)
         for child in part.children:
-            _add_children(readout, _child_by_move(total, child.move), child)
+            if readout.merges_replies:
+                _add_children(readout, _child_by_move(total, child.move), child)
     return total
 
 

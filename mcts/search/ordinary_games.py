@@ -11,8 +11,10 @@ from mcts.compile.flat import conform
 from mcts.compile.inference import layout_of
 from mcts.compile.layouts import INT, Layout, Like, is_numbers
 from mcts.compile.splitting import Specialised
-from mcts.game import Game, Move, State, max_plies, player_count, random_move
+from mcts.game import CHANCE, Game, Move, State, max_plies, player_count, random_move
+from mcts.game.hiding import disguised, is_hidden
 from mcts.native.marks import Static, compiled
+from mcts.native.rng import Rng
 from mcts.search.move_numbers import MoveTable, NumberedMoves
 from mcts.specs.loading import spec_of
 from mcts.support.origins import as_written
@@ -33,7 +35,7 @@ def examples_of(game: Game) -> Examples:
 def _random_games(game: Any) -> Iterator[tuple[State, Any]]:
     """Always the same ones, so that compiled code is found in the cache."""
     rng, plies = random.Random(0), 0
-    for _ in range(_GAMES):
+    for number in range(_GAMES):
         state = game.initial_state()
         for ply in range(min(max_plies(game), _LONGEST_GAME) + 1):
             moves = list(game.legal_moves(state))
@@ -42,6 +44,9 @@ def _random_games(game: Any) -> Iterator[tuple[State, Any]]:
                 for player in range(player_count(game)):
                     game.reward(state, player)
                 break
+            if ply % 2 == number % 2 and is_hidden(game) and game.player(state) != CHANCE:
+                game.observation(state, game.player(state))
+                yield disguised(game, state, game.player(state), plies + ply), moves
             if ply % 8 == 0 and hasattr(game, "heuristic"):
                 game.heuristic(state, 0)
             state = game.play(state, random_move(game, state, rng))
@@ -64,8 +69,10 @@ class OrdinaryGame:
     table: Any  # a MoveTable, or None if the moves are integers
 
     @staticmethod
-    def of(game: Game, examples: Examples) -> "OrdinaryGame":
-        table = MoveTable.of(examples.move) if has_numbered_moves(examples.move) else None
+    def of(game: Game, examples: Examples, twin: Any) -> "OrdinaryGame":
+        table = twin and twin.table
+        if not twin and has_numbered_moves(examples.move):
+            table = MoveTable.of(examples.move)
         held = game if is_numbers(examples.state) else Specialised(game)
         return OrdinaryGame(held, Static(Like(examples.state)), table)
 
@@ -111,6 +118,12 @@ class OrdinaryGame:
 
     def future_key(self, state: State) -> Any:
         return self.ordinary_game.future_key(state)
+
+    def observation(self, state: State, player: int) -> Any:
+        return self.ordinary_game.observation(state, player)
+
+    def determinise(self, state: State, player: int, rng: Rng) -> State:
+        return conform(self.like, self.ordinary_game.determinise(state, player, rng))
 
 
 def users_game(game: Any) -> Any:

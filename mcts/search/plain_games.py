@@ -1,5 +1,6 @@
 """Lets the compiled search play a game whose rules stay in the interpreter."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from mcts.game import Game, Move, State
 from mcts.game.adapter import BY_NAME, Adapted
 from mcts.game.hashing import hash_of
 from mcts.game.moves import move_key
+from mcts.game.sampling import is_sampled
 from mcts.native.marks import compiled
 from mcts.native.python_calls import (
     Held,
@@ -18,6 +20,7 @@ from mcts.native.python_calls import (
     list_item,
     number_of_item,
 )
+from mcts.native.rng import Rng, Stream
 
 
 class MoveNumbers(dict):
@@ -74,18 +77,24 @@ class PlainGame:
     _bound: Held
     _key: Held
     _future_key: Held
+    _observation: Held
+    _determinise: Held
 
     @staticmethod
-    def of(game: Any, uses_key: bool) -> "PlainGame":
+    def of(game: Any, uses_key: bool, twin: Any) -> "PlainGame":
         is_keyed = isinstance(game, Adapted) and game.habits.order == BY_NAME
-        numbers = KeyedMoveNumbers() if is_keyed else MoveNumbers()
+        numbers = twin.numbers.value if twin else KeyedMoveNumbers() if is_keyed else MoveNumbers()
         methods = "player legal_moves play reward probability heuristic predicates score banked"
         return PlainGame(
             Held(numbers),
             Held(numbers.moves),
             _bound=Held(lambda state, player, end: game.score_bounds(state, player)[end]),
-            _key=Held(_hashed(game, "key") if uses_key else hash_of),
+            _key=Held(_hashed(game, "key") if uses_key else _hasher(game)),
             _future_key=Held(_hashed(game, "future_key")),
+            _observation=Held(lambda state, player: hash_of(game.observation(state, player), True)),
+            _determinise=Held(
+                lambda state, player, stream: game.determinise(state, player, Rng(Stream(stream)))
+            ),
             **{f"_{name}": Held(getattr(game, name, None)) for name in methods.split()},
         )
 
@@ -127,7 +136,18 @@ class PlainGame:
     def future_key(self, state: State) -> int:
         return call_for_int(self._future_key, state)
 
+    def observation(self, state: State, player: int) -> int:
+        return call_for_int(self._observation, state, player)
+
+    def determinise(self, state: State, player: int, rng: Rng) -> State:
+        return call(self._determinise, state, player, rng.row.stream)
+
+
+def _hasher(game: Game) -> Callable[[Any], int]:
+    """A key that is missed costs a sampled game its way down the tree, and not just a short cut."""
+    return functools.partial(hash_of, sorts_sets=True) if is_sampled(game) else hash_of
+
 
 def _hashed(game: Game, method: str) -> Callable[[State], int]:
-    key = getattr(game, method, lambda state: state)
-    return lambda state: hash_of(key(state))
+    key, hasher = getattr(game, method, lambda state: state), _hasher(game)
+    return lambda state: hasher(key(state))

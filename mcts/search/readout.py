@@ -25,7 +25,8 @@ class Readout:
     search: Any  # the first thread's, if the final-move rule asks for a descent; or None
     sources: Any  # the first thread's lanes
     batch: int
-    merges: Static  # with root parallelism, the `trees_each` trees of a search are added up,
+    merges: Static  # the `trees_each` trees of a search are added up,
+    merges_replies: bool  # two levels deep, unless they start from different states,
     mergers: Any  # with the statistics' fields,
     trees_each: int
     spare_tree: int  # in this one

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mcts.display.showing import Result
-from mcts.game import Move, State, move_name, own_units
+from mcts.game import Move, State, move_name, own_units, player_count, reward_range
+from mcts.game.sampling import played
 
 
 class MoveResult(NamedTuple):
@@ -36,32 +37,44 @@ class SearchResult(Result):
     capped_playouts: int = 0  # stopped at the game's `max_plies`
     game: Any = field(default=None, repr=False, compare=False)  # with `state`, to name the moves
     state: State = field(default=None, repr=False, compare=False)
+    best_line: Sequence[Move] | None = None  # for one player: the best whole sequence met,
+    best_reward: float | None = None  # and its reward in the game's own units
+    learnt_range: tuple[float, float] | None = None  # what values are shares of, without a range
 
     @property
     def mean_reward(self) -> float | None:
         """`value` in the game's own units."""
-        return own_units(self.game, self.value)
+        return self.in_own_units(self.value)
+
+    def in_own_units(self, value: float | None) -> float | None:
+        return own_units(reward_range(self.game) or self.learnt_range, value)
 
     def name(self, move: Move) -> str:
         return move_name(self.game, self.state, move)
 
-    def line_names(self) -> list[str]:
+    def line_names(self, line: Sequence[Move] | None = None) -> list[str]:
         names, state = [], self.state
-        for move in self.line:
+        for move in self.line if line is None else line:
             names.append(move_name(self.game, state, move))
-            state = state if self.game is None else self.game.play(state, move)
+            state = state if self.game is None else played(self.game, state, move)
         return names
 
     def to_json(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in _PLAIN_KEYS} | {
+        found = {key: getattr(self, key) for key in _PLAIN_KEYS} | {
             "move": self.name(self.move),
             "line": self.line_names(),
-            "moves": _named(self.game, self.state, self.moves),
+            "moves": _named(self, self.state, self.moves),
         }
+        if reward_range(self.game) is None:
+            found["learnt_range"] = self.learnt_range
+        if player_count(self.game) == 1:
+            names = self.best_line and self.line_names(self.best_line)
+            found |= {"best_line": names, "best_reward": self.best_reward}
+        return found
 
     def rows(self) -> list[dict[str, Any]]:
         moves = self.moves or [MoveResult(self.move, self.iterations, self.value, self.proven)]
-        return _named(self.game, self.state, [move._replace(replies=()) for move in moves])
+        return _named(self, self.state, [move._replace(replies=()) for move in moves])
 
 
 _PLAIN_KEYS = [
@@ -79,10 +92,11 @@ _PLAIN_KEYS = [
 ]
 
 
-def _named(game: Any, state: State, moves: Sequence[MoveResult]) -> list[dict[str, Any]]:
+def _named(result: SearchResult, state: State, moves: Sequence[MoveResult]) -> list[dict[str, Any]]:
+    game = result.game
     return [
         {"move": move_name(game, state, move), "visits": visits, "value": value}
-        | {"mean_reward": own_units(game, value), "proven": proven}
-        | ({"replies": _named(game, game.play(state, move), replies)} if replies else {})
+        | {"mean_reward": result.in_own_units(value), "proven": proven}
+        | ({"replies": _named(result, game.play(state, move), replies)} if replies else {})
         for move, visits, value, proven, replies in moves
     ]

@@ -12,7 +12,7 @@ _DEAD, _NODE, _TABLE = 0, 1, 2
 
 def clear_tree(tree: Tree) -> None:
     tree.reset()
-    if tree.shape.transpositions:
+    if tree.shape.has_table:
         empty_table(tree, FIRST_BUCKETS)
 
 

@@ -1,5 +1,6 @@
 """A game as the search uses it: with rewards scaled, chance sampled, and slips caught."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from mcts.compile.state_forms import StateForm
 from mcts.errors import RulesError
 from mcts.game import (
     CHANCE,
+    LARGEST_REWARD,
     Move,
     State,
     max_plies,
@@ -19,8 +21,12 @@ from mcts.game import (
     reward_range,
 )
 from mcts.game.adapter import BY_NAME, Adapted
-from mcts.native.bits import digest
+from mcts.game.hiding import is_hidden
+from mcts.game.sampling import is_sampled
+from mcts.native.bits import digest, mix_in, wrapping_add
 from mcts.native.marks import Static, StaticInt, compiled, is_compiled
+from mcts.native.memory import zeros
+from mcts.native.rng import STREAM, Rng
 from mcts.search.ordinary_games import OrdinaryGame, examples_of
 from mcts.search.plain_games import PlainGame
 from mcts.support.origins import is_built_in
@@ -38,6 +44,10 @@ class Rules:
     has_key: Static
     has_bounds: Static
     has_heuristic: Static
+    is_hidden: Static
+    is_sampled: Static
+    learns_range: Static
+    dice: Any  # the stream that outcomes are drawn from
     examples: Static  # of a user's compiled game, for the compiler; or None
 
     def player(self, state: State) -> int:
@@ -51,6 +61,8 @@ class Rules:
 
     def reward(self, state: State, player: int) -> float:
         reward = float(self.game.reward(state, player))
+        if self.learns_range:
+            return _in_own_units(reward)
         if self.reward_span != 1 or self.lowest_reward != 0:
             reward = (reward - self.lowest_reward) / self.reward_span
         if not 0 <= reward <= 1:
@@ -59,6 +71,8 @@ class Rules:
 
     def heuristic(self, state: State, player: int) -> float:
         estimate = float(self.game.heuristic(state, player))
+        if self.learns_range:
+            return _in_own_units(estimate)
         if not 0 <= estimate <= 1:
             raise RulesError("heuristic() must return a number from 0 to 1; run `mcts check`")
         return estimate
@@ -83,27 +97,53 @@ class Rules:
             return digest(self.game.key(state))
         return digest(state)
 
+    def observation_key(self, state: State, player: int) -> int:
+        return digest(self.game.observation(state, player))
+
+    def choice_key(self, player: int, moves: Any) -> int:
+        """A hash of who moves and of their moves, in any order. It is never 0."""
+        total = player
+        for rank in range(len(moves)):
+            total = wrapping_add(total, mix_in(0, moves[rank]))
+        return total << 1 | 1
+
+    def set_dice(self, stream: int) -> None:
+        self.dice[0].stream = stream
+
+    def throw_dice(self, rng: Rng) -> None:
+        """Lanes share the dice, so each sets them from its own stream before it uses them."""
+        self.dice[0].stream = rng.branch(0)
+        rng.bits()
+
+
+def _in_own_units(reward: float) -> float:
+    if not abs(reward) <= LARGEST_REWARD:
+        raise RulesError("reward() or heuristic() gave NaN, or over 10^15; run `mcts check`")
+    return reward
+
 
 def rules_of(
-    game: Any, interpreted: bool = False, by_value: bool = False
+    game: Any, interpreted: bool = False, by_value: bool = False, twin: Rules | None = None
 ) -> tuple[Rules, StateForm]:
     """The rules for compiled code to call, and the form of their states.
 
     With `by_value`, states may have one key if they are just worth the same to the mover.
+    Moves get the numbers that they have in `twin`, the same rules for another thread.
     """
+    game = copy.copy(game) if is_sampled(game) else game  # with dice of its own
     is_loose = isinstance(game, Adapted) and game.habits.has_loose_key
     uses_key = hasattr(game, "key") and (by_value or not is_loose)
     is_plain = interpreted or not is_compiled(game)
     examples = None if is_plain or is_built_in(game) else examples_of(game)
     played: Any
     if is_plain:
-        played, layout = PlainGame.of(game, uses_key), OBJECT
+        played, layout = PlainGame.of(game, uses_key, twin and twin.game), OBJECT
     elif examples is None:
         played, layout = game, layout_of(game.initial_state())
     else:
         _require_compilable(game, examples)
-        played, layout = OrdinaryGame.of(game, examples), examples.state
-    low, high = reward_range(game)
+        played, layout = OrdinaryGame.of(game, examples, twin and twin.game), examples.state
+    low, high = reward_range(game) or (0, 1)
     rules = Rules(
         played,
         players=StaticInt(player_count(game)),
@@ -114,6 +154,10 @@ def rules_of(
         has_key=Static(is_plain or uses_key),
         has_bounds=Static(hasattr(game, "score_bounds") and player_count(game) == 2),
         has_heuristic=Static(hasattr(game, "heuristic")),
+        is_hidden=Static(is_hidden(game)),
+        is_sampled=Static(is_sampled(game)),
+        learns_range=Static(reward_range(game) is None),
+        dice=game.dice if is_sampled(game) else zeros(1, STREAM),
         examples=Static(examples),
     )
     return rules, StateForm(layout)

@@ -13,7 +13,7 @@ from mcts.compile.kernels import bind
 from mcts.compile.layouts import BOOL, INT
 from mcts.compile.watching import Binding, is_current
 from mcts.errors import RulesError
-from mcts.game import Game, Move, State
+from mcts.game import Game, Move, State, reward_range, unscaled
 from mcts.search.budgets import spend_budget, spend_clock
 from mcts.search.control import grant, start
 from mcts.search.core import iterate
@@ -71,7 +71,8 @@ class Searcher:
         """Say what budget the parts are to reckon with."""
         for thread, search in enumerate(self.space.searches):
             is_whole = self.settings.shares_tree
-            search.plan[0] = iterations if is_whole else self.settings.share(iterations, thread)
+            own = iterations if is_whole else self.settings.share(iterations, thread)
+            search.plan[0] = -(-own // self.settings.determinisations)
 
     def is_current(self) -> bool:
         """Whether the code still matches the rules and policies as they are now defined."""
@@ -94,6 +95,8 @@ class Searcher:
         """Set up a search of each turn's position."""
         settings, space = self.settings, self.space
         self._count = len(turns)
+        for best_line in space.best_lines:
+            best_line.forget()
         for index, (slot, state, seed, history, _, _) in enumerate(turns):
             first_tree = (slot if settings.reuse else index) * settings.trees_each
             is_new = self._carry_over(slot, first_tree, history)
@@ -141,7 +144,7 @@ class Searcher:
         run_in_slices(advance, deadline)
 
     def _advance(self, steps: int, thread: int = 0) -> bool:
-        return self._iterate[thread](self._count * self.settings.batch, steps)
+        return self._iterate[thread](self._count * self.settings.lanes_each, steps)
 
     def _advance_threads(self, steps: int) -> bool:
         assert self._threads
@@ -180,13 +183,14 @@ class Searcher:
 
     def root_slots(self) -> np.ndarray:
         """Where each search's tree starts in the forest."""
-        trees = self.space.searches[0].lanes["tree"][:: self.settings.batch][: self._count]
+        trees = self.space.searches[0].lanes["tree"][:: self.settings.lanes_each][: self._count]
         return np.asarray(trees) * self.space.forest.shape.capacity
 
     def decisions(self) -> list[Decision]:
         decode, others = self.space.decode, self._other_threads("iterations")
+        least = math.inf if self.space.rules.learns_range else 0  # such values have no one scale
         return [
-            Decision(decode(move), count + others, value if value >= 0 else None)
+            Decision(decode(move), count + others, value if value >= least else None)
             for move, count, value, _ in self.choices().tolist()
         ]
 
@@ -203,6 +207,7 @@ class Searcher:
             move: (visits, value if visits or proven else None, proven)
             for move, visits, value, proven in self._summaries[:width].tolist()
         }
+        plies = 1 if self.space.rules.is_hidden else plies  # replies belong to a drawn state
         line = list(map(decode, self._line[:plies].tolist()))
         iterations = self._choices.item(0)[1] + self._other_threads("iterations")
         _, value, proven = found[best]
@@ -223,4 +228,26 @@ class Searcher:
             capped_playouts=capped + self._other_threads("capped"),
             game=self.game,
             state=state,
+            learnt_range=self._learnt_range(),
+            **self._best_line(),
         )
+
+    def _learnt_range(self) -> tuple[float, float] | None:
+        if not self.space.rules.learns_range:
+            return None
+        space = self.space
+        tree = (
+            space.readout.spare_tree
+            if self.settings.merges_trees
+            else space.searches[0].lanes[0].tree
+        )
+        header = space.forest.headers[tree]
+        return (header.lowest.item(), header.highest.item()) if header.lowest < math.inf else None
+
+    def _best_line(self) -> dict[str, Any]:
+        found = [each.line() for each in self.space.best_lines]
+        reward, moves = max(found, key=lambda each: each[0], default=(0, []))
+        if not moves:
+            return {}
+        (reward,) = unscaled([reward], reward_range(self.game))
+        return {"best_line": list(map(self.space.decode, moves)), "best_reward": reward}

@@ -31,6 +31,10 @@ class Settings:
     parallel: str
     playouts: int  # from each leaf, by each thread
     memory: float
+    observers: str | None  # for a search of information sets, "single" or "multiple"
+    determinisations: int  # states that are searched apart, each in a tree of its own
+    outcome_widening: float | None  # for sampled outcomes in full view; otherwise None
+    keeps_best_line: bool = False
 
     @functools.cached_property
     def parts(self) -> list[Any]:
@@ -53,13 +57,32 @@ class Settings:
         return any(hasattr(part, "on_move") for part in self.parts)
 
     @property
+    def has_outcomes(self) -> bool:
+        """Whether one move may lead to many nodes."""
+        return self.observers is not None or self.outcome_widening is not None
+
+    @property
+    def has_table(self) -> bool:
+        return self.transpositions or self.has_outcomes
+
+    @property
+    def path_depth(self) -> int:
+        """`tree_depth` in nodes, of which a move with many outcomes takes two."""
+        return max(0, 2 * self.tree_depth - 1) if self.has_outcomes else self.tree_depth
+
+    @property
+    def lanes_each(self) -> int:
+        """How many descents one search has under way in each thread."""
+        return self.batch * self.determinisations
+
+    @property
     def trees_each(self) -> int:
         """How many trees one search grows."""
-        return 1 if self.parallel == "tree" else self.threads
+        return self.determinisations * (1 if self.parallel == "tree" else self.threads)
 
     @property
     def merges_trees(self) -> bool:
-        return self.parallel == "root" and self.threads > 1
+        return (self.parallel == "root" and self.threads > 1) or self.determinisations > 1
 
     @property
     def shares_tree(self) -> bool:

@@ -25,8 +25,10 @@ def most_slots(settings: Settings, game: Game, iterations: int, table_slots: int
     """Room enough for a search of this many iterations. Only the part that is used costs memory."""
     width, depth = getattr(game, "move_count", _USUAL_WIDTH) + 1, settings.tree_depth
     expansions = iterations * (2 if settings.evaluator else 1) + 1
-    if hasattr(settings.expansion, "expands"):  # which may add a whole line in one iteration
-        return 2**31
+    if hasattr(settings.expansion, "expands") or settings.observers == "single":
+        return 2**31  # either may add to a whole line in one iteration
+    if settings.has_outcomes:
+        return iterations * (depth + 2) * (width + table_slots) + MAX_CHILDREN
     if depth:
         expansions = min(iterations * depth + width, width ** min(depth - 1, 64) + 1)
     searches = _REUSED_SEARCHES if settings.reuse else 1
@@ -37,7 +39,8 @@ def trees_that_fit(settings: Settings, game: Game, iterations: int | None) -> in
     """How many trees may be reserved at once without asking too much of a small machine."""
     table_slots = 2 * move_count(game) * settings.needs("amaf")
     slots = math.inf if iterations is None else most_slots(settings, game, iterations, table_slots)
-    return max(1, int(_RESERVED_BYTES / min(_USUAL_SLOT_BYTES * slots, settings.memory * 1e6)))
+    each = min(_USUAL_SLOT_BYTES * slots * settings.determinisations, settings.memory * 1e6)
+    return max(1, int(_RESERVED_BYTES / each))
 
 
 def numbered_rows(count: int, dtype: np.dtype) -> Any:
@@ -46,15 +49,19 @@ def numbered_rows(count: int, dtype: np.dtype) -> Any:
     return rows
 
 
+def _has_edges(settings: Settings) -> bool:
+    return settings.transpositions and not settings.has_outcomes
+
+
 def slot_type(settings: Settings, fields: Mapping[str, Field]) -> np.dtype:
-    kinds: dict[str, Any] = SLOT_FIELDS | ({"position": "i4"} if settings.transpositions else {})
+    kinds: dict[str, Any] = SLOT_FIELDS | ({"position": "i4"} if _has_edges(settings) else {})
     kinds |= {name: field.dtype for name, field in fields.items()}
     return record(dict(sorted(kinds.items(), key=lambda item: -np.dtype(item[1]).alignment)))
 
 
 def slot_bytes(settings: Settings, slot: np.dtype) -> int:
     """With its share of the transposition table."""
-    return slot.itemsize + (2 * BUCKET.itemsize if settings.transpositions else 0)
+    return slot.itemsize + (2 * BUCKET.itemsize if settings.has_table else 0)
 
 
 def new_forest(
@@ -66,13 +73,16 @@ def new_forest(
     capacity = min(int(room), 2**31 - 1)
     if most is not None:
         capacity = min(capacity, most_slots(settings, game, most, table_slots))
-    # Each position has an edge, and the table is at least half empty.
-    buckets = max(FIRST_BUCKETS, 1 << capacity.bit_length()) if settings.transpositions else 0
+    # The table is at least half empty. A position has an edge, but an outcome need not.
+    keys = capacity * (1 + settings.has_outcomes)
+    buckets = max(FIRST_BUCKETS, 1 << keys.bit_length()) if settings.has_table else 0
     shape = Shape(
         capacity=capacity | 1,  # odd, so that the trees' roots fall in different cache sets
         shared=Static(settings.batch > 1 or settings.shares_tree),
-        transpositions=Static(settings.transpositions),
-        widens=Static(hasattr(settings.expansion, "width")),
+        transpositions=Static(_has_edges(settings)),
+        has_table=Static(settings.has_table),
+        widens=Static(hasattr(settings.expansion, "width") or settings.observers == "single"),
+        has_offers=Static(settings.observers == "single"),
         has_squares=Static("squares" in slot.names),
         has_priors=Static("prior" in slot.names),
         prover=settings.prover,

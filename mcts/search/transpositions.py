@@ -11,8 +11,12 @@ FIRST_BUCKETS = 64
 
 
 def link(edge: Node, key: int) -> None:
-    """Point an edge at the position with this key, which is added if it is new."""
-    tree = edge.tree
+    """Point an edge at the position with this key."""
+    atomic_write(edge.row, "position", slot_of(edge.tree, key))
+
+
+def slot_of(tree: Tree, key: int) -> int:
+    """The slot with this key, which is added if it is new; 0 if the tree is full."""
     tree.lock()
     bucket = tree.buckets[_find(tree, key)]
     slot = bucket.slot
@@ -23,8 +27,8 @@ def link(edge: Node, key: int) -> None:
             tree.header.positions += 1
             if 2 * tree.header.positions > tree.header.buckets:
                 rebuild(tree, 2 * tree.header.buckets)
-    atomic_write(edge.row, "position", slot)
     tree.unlock()
+    return slot
 
 
 def _find(tree: Tree, key: int) -> int:

@@ -7,6 +7,7 @@ With transpositions a child slot is only an edge, with its own visit count. It p
 of a position, which all its edges share, and which holds the mean and the children.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -47,7 +48,8 @@ HEADER = record(
         "buckets": "i8",  # the part of that table in use, a power of two
         "lock": "i8",
         "number": "i8",
-        "padding": ("i8", 2),
+        "lowest": "f8",  # of the rewards met, where the game does not know its range
+        "highest": "f8",
     }
 )
 
@@ -60,7 +62,9 @@ class Shape:
     capacity: int  # slots in each tree
     shared: Static  # several descents are under way in one tree at once
     transpositions: Static
+    has_table: Static  # which finds a node by its key
     widens: Static  # only the first `open` children of a node are offered to policies
+    has_offers: Static  # moves are legal only now and then, and count how often
     has_squares: Static
     has_priors: Static
     prover: Any  # the statistic that proves values, or None
@@ -83,6 +87,7 @@ class Tree(NamedTuple):
     def reset(self) -> None:
         clear(self.slots, 0)
         self.header.used, self.header.full = 1, 0
+        self.header.lowest, self.header.highest = math.inf, -math.inf
 
     def allocate(self, count: int) -> int:
         """The first of `count` new, zeroed slots, or 0 if the tree is full."""
@@ -249,7 +254,7 @@ class Node(NamedTuple):
 
     @property
     def all_children(self) -> "Children":
-        """With those that widening has not opened yet."""
+        """With those that widening has not opened yet, or that are not legal this time."""
         if self.tree.shape.widens:
             width = atomic_read(self.position.row, "width")
             return Children(self.tree, int(self.position.row.first), width)

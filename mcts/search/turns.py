@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcts.game import Move, State
+from mcts.game import Game, Move, State
+from mcts.game.hiding import disguised, public_history
 
 UNTIL_TOLD = 1e9  # as an agent's `seconds`: only a clock limits it
 
@@ -24,7 +25,9 @@ class Turn(NamedTuple):
     slot: int  # which of the player's simultaneous games this is
     state: State
     seed: int
-    history: Sequence[Move] = ()  # every move of this game so far, those of chance too
+    history: Sequence[
+        Move
+    ] = ()  # every move of this game so far, those of chance too; None if unseen
     clock: Clock | None = None
     names: Sequence[str] | None = None  # of the moves in `history`, if the caller has them
 
@@ -40,3 +43,10 @@ class Decision(NamedTuple):
     iterations: int
     value: float | None = None  # for the mover, in [0, 1]
     seconds: float | None = None  # the agent's own, where our checks took time as well
+
+
+def fair_turn(game: Game, state: State, seed: int, history: Sequence[Move]) -> Turn:
+    """A turn that tells its player no more than they may know."""
+    return Turn(
+        0, disguised(game, state, game.player(state), seed), seed, public_history(game, history)
+    )

@@ -1,6 +1,6 @@
 """Counts a visit to a node, in a tree that is private or shared, with or without transpositions."""
 
-from mcts.game import State
+from mcts.game import MAX_PLAYERS, State
 from mcts.native.bits import mix_in
 from mcts.native.memory import atomic_add
 from mcts.search.lane import Lane
@@ -15,7 +15,8 @@ def arrive(lane: Lane, edge: Node, state: State, depth: int, mover: int) -> tupl
     if edge.tree.shape.transpositions:
         if depth > 0 and edge.row.position == 0 and edge.row.width == 0:
             # The ply keeps the graph free of cycles; the mover says whose mean the position holds.
-            link(edge, mix_in(lane.search.rules.key(state), (lane.row.ply + depth) * 4 + mover))
+            place = (lane.row.ply + depth) * MAX_PLAYERS + mover
+            link(edge, mix_in(lane.search.rules.key(state), place))
     node = edge.position
     if edge.tree.shape.shared:
         # A visit that is counted before its reward is a virtual loss: it steers others away.

@@ -2,17 +2,24 @@
 
 from typing import Any
 
-from mcts.game import Game, move_count, player_count
+import numpy as np
+
+from mcts.game import MAX_PLAYERS, Game, move_count, player_count, reward_range
 from mcts.native.marks import Static
 from mcts.native.memory import zeros
 from mcts.search.amaf import AllMovesAsFirst
 from mcts.search.backups import BackedUp, CheckedMeans
 from mcts.search.choosers import AtRoot, Chooser
+from mcts.search.draws import Draws
 from mcts.search.hooks import Chain, Hooks
 from mcts.search.interpreted.stand_ins import StandIns
+from mcts.search.learnt_range import LearntRange
 from mcts.search.needs import NormalisedPriors, Priors, Squares
+from mcts.search.offers import Offers
+from mcts.search.outcomes import Outcomes
 from mcts.search.parts import runs_natively, takes_descent
 from mcts.search.settings import Settings
+from mcts.search.tree import MAX_CHILDREN
 from mcts.search.widening import Ranks, Widening
 from mcts.support.origins import is_built_in
 
@@ -35,18 +42,25 @@ class Wiring:
         )
         self._widens = hasattr(settings.expansion, "width")
         self._has_priors = settings.needs("prior") or (self._widens and bool(settings.evaluator))
+        exponent = settings.outcome_widening
+        self._lanes, self.scale = lanes, None
+        self._draws = None if exponent is None else Draws(exponent)
+        if reward_range(game) is None:
+            self.scale = LearntRange(zeros(lanes * MAX_PLAYERS, np.float64))
         self.statistics = self._statistics(game, lanes)
 
     def _statistics(self, game: Game, lanes: int) -> list[Any]:
         """In the order in which they are called."""
         settings, players, own = self._settings, player_count(game), self._settings.parts_with_hooks
         found = [settings.prover] if settings.prover else []
+        found += [each for each in (self.scale, self._draws) if each]
+        found += [Offers(None, None)] * (settings.observers == "single")  # for its fields
         found += [Squares()] * settings.needs("squares") + [Priors()] * self._has_priors
         if settings.needs("amaf"):
             found.append(AllMovesAsFirst.for_lanes(lanes, move_count(game), players))
         if hasattr(settings.backup, "value"):
             is_duel = players == 2 and not getattr(game, "cooperative", False)
-            found.append(BackedUp(self._method(settings.backup, "value"), is_duel))
+            found.append(BackedUp(self._method(settings.backup, "value"), is_duel, self.scale))
         if self._widens:
             has_ranks = hasattr(settings.expansion, "rank")
             found.append(Ranks(self._method(settings.expansion, "rank") if has_ranks else None))
@@ -96,6 +110,20 @@ class Wiring:
     def expansion(self) -> Any:
         expansion = self._settings.expansion
         return self._method(expansion, "expands") if hasattr(expansion, "expands") else None
+
+    def outcomes(self, slot: Any) -> Outcomes | None:
+        settings, offers = self._settings, None
+        if not settings.has_outcomes:
+            return None
+        if settings.observers == "single":
+            offers = Offers(zeros(MAX_CHILDREN, np.int64), zeros(1, slot))
+        return Outcomes(
+            Static(settings.observers is not None),
+            offers,
+            self._draws,
+            forgets=settings.transpositions,
+            trails=zeros(self._lanes * MAX_PLAYERS, np.int64),
+        )
 
     def widening(self, slot: Any) -> Widening | None:
         if not self._widens:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mcts.compile.layouts import is_words
 from mcts.game import MAX_PLAYERS, Game, max_plies
+from mcts.game.sampling import is_sampled
 from mcts.native.marks import Static, is_compiled
 from mcts.native.memory import LANES, zeros
 from mcts.native.python_calls import Held
@@ -18,6 +19,7 @@ from mcts.search.interpreted.nodes import LiveTrees
 from mcts.search.interpreted.playouts import PlainPlayout
 from mcts.search.interpreted.stand_ins import StandIns
 from mcts.search.lane import LANE, STEP, Search
+from mcts.search.leaves.best_line import BestLine
 from mcts.search.leaves.evaluators import BatchCaller, Batched
 from mcts.search.leaves.leaf_team import POST, LeafTeam
 from mcts.search.leaves.memories import Memories
@@ -52,11 +54,14 @@ class Workspace:
             is_built_in(playout) or is_compiled(game)
         )
         self.rules, self.form = rules_of(game, interpreted=not self._is_playout_native)
+        self.best_lines = [
+            BestLine.up_to(max_plies(game)) for _ in range(threads * settings.keeps_best_line)
+        ]
         self.encode, self.decode = move_codes(self.rules)
         self._has_numbered_moves = self.encode is not int
-        self._lane_count = width * settings.batch
+        self._lane_count = width * settings.lanes_each
         self._plant_trees((games if settings.reuse else width) * settings.trees_each, most)
-        self.memories = Memories(playout, games, threads, settings.batch)
+        self.memories = Memories(playout, games, threads, settings.lanes_each)
         self.deadline = Deadline.none() if self.form.is_plain else None
         self.posts = zeros(threads, POST)
         self.guards = self._guards()
@@ -99,8 +104,11 @@ class Workspace:
             self.guards[thread],
             StandIns(self.trees, self.form),
         )
-        wiring, path_capacity = self._wiring(stand_ins), (max_plies(self.game) + 2) | 1
-        observers: list[Any] = []
+        wiring, rules = self._wiring(stand_ins), self.rules
+        if thread > 0 and settings.has_outcomes:  # for dice of its own
+            rules, _ = rules_of(self.game, not self._is_playout_native, twin=rules)
+        path_capacity = (max_plies(self.game) * (1 + settings.has_outcomes) + 2) | 1
+        observers: list[Any] = self.best_lines[thread : thread + 1]
         if settings.evaluator:
             caller = BatchCaller(
                 settings.evaluator, self.game, self.decode, wiring.may_write_priors
@@ -111,15 +119,17 @@ class Workspace:
             if hasattr(settings.playout, "observe"):
                 observers.append(Observer(evaluator.policy, evaluator.memories, evaluator.rewards))
         search = Search(
-            self.rules,
+            rules,
             policy=wiring.policy(),
             expansion=wiring.expansion(),
             widening=wiring.widening(self.forest.slots.dtype),
+            outcomes=wiring.outcomes(self.forest.slots.dtype),
+            scale=wiring.scale,
             evaluator=Unguarded(evaluator) if guard else evaluator,
             hooks=wiring.hooks(observers),
             guard=guard,
             forest=self.forest,
-            tree_depth=settings.tree_depth,
+            tree_depth=settings.path_depth,
             expands_leaves=Static(settings.evaluator is not None),
             plan=zeros(1, np.int64),
             lanes=numbered_rows(self._lane_count, LANE),
@@ -143,14 +153,14 @@ class Workspace:
             policy = PlainPlayout.of(policy, game, numbers, self.memories, jobs, rewards)
         elif not is_built_in(policy):
             policy = UsersPlayout.of(policy, game, self.memories.shape)
-        is_heard = any(hasattr(each, "on_move") for each in statistics)
+        is_heard = settings.keeps_best_line or any(hasattr(each, "on_move") for each in statistics)
         tracks_movers = (
             not hasattr(policy, "is_uniform") or hasattr(game, "probability") or is_heard
         )
         is_packed = (
             getattr(game, "branch_free", False)
             and is_words(self.form.layout)
-            and not self._has_numbered_moves
+            and not (self._has_numbered_moves or is_sampled(game))
         )
         return Playouts(
             policy,
@@ -166,6 +176,7 @@ class Workspace:
             else None,
             team=LeafTeam(self.posts, settings.threads, thread) if settings.shares_leaves else None,
             deadline=self.deadline,
+            best_line=self.best_lines[thread] if self.best_lines else None,
             first_label=thread * settings.playouts if settings.shares_leaves else 0,
             memories=self.memories.floats,
             rewards=rewards,
@@ -175,21 +186,23 @@ class Workspace:
         settings, search = self.settings, self.searches[thread]
         # Leaf parallelism's threads must all descend alike.
         label = 0 if settings.shares_leaves else thread * settings.batch
-        sizes = settings.batch, settings.threads, label, self.memories.stride
+        tree_stride = int(settings.determinisations > 1)
+        sizes = settings.lanes_each, tree_stride, settings.threads, label, self.memories.stride
         return Controls(
             self.forest, search.lanes, search.roots, *sizes, leads=thread < settings.trees_each
         )
 
     def _readout(self, search: Search, wiring: Wiring) -> Readout:
         settings = self.settings
-        mergers = Merger.each_of(self._fields) + [settings.prover] * bool(settings.prover)
+        mergers = Merger.each_of(self._fields) + [p for p in (settings.prover, wiring.scale) if p]
         return Readout(
             wiring.chooser(settings.final),
             self.forest,
             search=search if takes_descent(settings.final) else None,
             sources=search.lanes,
-            batch=settings.batch,
+            batch=settings.lanes_each,
             merges=Static(settings.merges_trees),
+            merges_replies=settings.determinisations == 1,
             mergers=Chain.of(mergers) if settings.merges_trees else None,
             trees_each=settings.trees_each,
             spare_tree=len(self.forest.headers) - 1,

@@ -17,6 +17,7 @@ from mcts.game import (
     player_names,
     reward_range,
 )
+from mcts.game.hiding import is_hidden
 from mcts.game.state_classes import why_not_a_game
 from mcts.specs import registry
 from mcts.specs.registry import FINAL, GAME, PLAYOUT, POLICY
@@ -46,12 +47,19 @@ def load_game(game: Any) -> Game:
     require_int("players", player_count(game), 1, MAX_PLAYERS)
     require_int("max_plies", max_plies(game), 1, 1_000_000)
     span = reward_range(game)
-    if not (
+    if span is not None and not (
         isinstance(span, tuple | list)
         and len(span) == 2
         and -math.inf < span[0] < span[1] < math.inf
     ):
-        raise InputError(f"reward_range must be two finite numbers, low and high, not {span!r}")
+        raise InputError(
+            f"reward_range must be two finite numbers, low and high, or None; not {span!r}"
+        )
+    if is_hidden(game) != hasattr(game, "determinise"):
+        raise InputError(
+            "hidden information needs both observation(state, player) and determinise(state, "
+            f"player, rng), and {type(game).__name__} has only one; if nothing is hidden, rename it"
+        )
     return game
 
 

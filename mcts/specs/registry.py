@@ -46,6 +46,7 @@ _BUILT_IN = {
         "time-division": "TimeDivision",
         "progressive-bias": "ProgressiveBias",
         "sequential-halving": "SequentialHalving",
+        "regret-matching": "RegretMatching",
     },
     PLAYOUT: {
         "random": "RandomPlayout",
@@ -59,7 +60,14 @@ _BUILT_IN = {
     EXPANSION: {"full": "FullExpansion", "widening": "ProgressiveWidening"},
     BACKUP: {"mean": "MeanBackup", "max": "MaxBackup", "power": "PowerMeanBackup"},
     STATISTIC: {},
-    FINAL: {"mean": "BestMean", "visits": "MostVisits", "agree": "Agree", "maximin": "BestMaximin"},
+    FINAL: {
+        "mean": "BestMean",
+        "visits": "MostVisits",
+        "agree": "Agree",
+        "maximin": "BestMaximin",
+        "sample": "SampledMove",
+        "best": "BestReward",
+    },
     AGENT: {
         "random": "RandomAgent",
         "flat": "Flat",

@@ -4,13 +4,14 @@ import inspect
 from typing import Any
 
 from mcts.errors import InputError
+from mcts.game.sampling import is_sampled
 from mcts.specs.registry import AGENT, GAME
 from mcts.support.origins import is_built_in, place_of
 
 _OF_A_STATE = ("player", "legal_moves", "key", "future_key", "predicates", "render")
-_FOR_A_PLAYER = ("reward", "heuristic", "score", "score_bounds", "banked")
+_FOR_A_PLAYER = ("reward", "heuristic", "score", "score_bounds", "banked", "observation")
 _PARAMETERS = {
-    GAME: {"initial_state": ""}
+    GAME: {"initial_state": "", "determinise": "state, player, rng"}
     | dict.fromkeys(_OF_A_STATE, "state")
     | dict.fromkeys(_FOR_A_PLAYER, "state, player")
     | dict.fromkeys(("play", "probability", "move_name"), "state, move"),
@@ -24,6 +25,8 @@ _SELDOM_CALLED = ("key", "future_key", "predicates", "banked")
 def require_signatures(thing: Any, kind: str) -> None:
     """Of a game or an agent."""
     for name, listed in () if is_built_in(thing) else _PARAMETERS[kind].items():
+        if name == "play" and is_sampled(thing):
+            listed += ", rng"
         if name not in _SELDOM_CALLED:
             require_signature(thing, kind, name, listed.split(", ") if listed else [])
 

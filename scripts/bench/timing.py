@@ -13,7 +13,7 @@ from typing import Any
 import pyspiel
 
 import mcts
-from mcts.agents.openspiel import counterpart
+from mcts.agents.counterparts import counterpart
 from mcts.arena.openings import Openings
 
 Rows = Iterator[Sequence[str]]
@@ -81,7 +81,7 @@ def their_bot(spiel: Any, iterations: int, seed: int) -> Any:
 
 def their_search(game: Any, iterations: int = 1000, plies: int = 0) -> Work:
     game = mcts.load_game(game)
-    (spiel, action), states = counterpart(game), []
+    (spiel, action, _), states = counterpart(game), []
     for line in histories(game, plies):
         states.append(spiel.new_initial_state())
         for move in line:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import mcts
 from games import Kalah
 from mcts import bits
-from mcts.agents.openspiel import counterpart
+from mcts.agents.counterparts import counterpart
 from mcts.game import random_move, scaled_rewards
 from scripts.examples.student_kalah import StudentKalah
 from tests.published import PERFECT_KALAH, PERFT
@@ -33,7 +33,7 @@ from tests.published import PERFECT_KALAH, PERFT
 )
 def test_agrees_with_openspiel_move_for_move(spec, games):
     game, rng = mcts.load_game(spec), random.Random(1)
-    spiel, action = counterpart(game)
+    spiel, action, _ = counterpart(game)
     for _ in range(games):
         ours, theirs = game.initial_state(), spiel.new_initial_state()
         while not theirs.is_terminal():

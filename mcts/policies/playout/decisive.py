@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from mcts.errors import InputError
 from mcts.game import CHANCE, Game, State, reward_range
 from mcts.native.marks import compiled, derived, with_derived
 from mcts.native.rng import Rng
@@ -19,7 +20,9 @@ class Decisive:
     _middle: float = derived()
 
     def prepare(self, game: Game) -> Self:
-        return with_derived(self, _middle=sum(reward_range(game)) / 2)
+        if (span := reward_range(game)) is None:
+            raise InputError("decisive needs the game's reward_range, to tell a win from a loss")
+        return with_derived(self, _middle=sum(span) / 2)
 
     def choose(self, game: Any, state: State, moves: Any, memory: Any, rng: Rng) -> int:
         if len(moves) == 1:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from mcts.errors import InputError, require_number
-from mcts.game import Game
+from mcts.game import Game, reward_range
 from mcts.native.marks import compiled
 from mcts.native.rng import Rng
 from mcts.policies.choosing import highest
@@ -31,9 +31,11 @@ class ProgressiveBias:
         require_number("c", self.c, 0, 1e6)
 
     def prepare(self, game: Game) -> Self:
+        needs = f"progressive-bias needs a game with a `{{}}`; {type(game).__name__} has none"
         if not hasattr(game, "heuristic"):
-            name = type(game).__name__
-            raise InputError(f"progressive-bias needs a game with a `heuristic`; {name} has none")
+            raise InputError(needs.format("heuristic"))
+        if reward_range(game) is None:
+            raise InputError(needs.format("reward_range"))
         return self
 
     def on_expand(self, children: Children, descent: Descent) -> None:

@@ -88,6 +88,8 @@ class TimeDivision:
                 "time-division is one fixed plan: it takes no reuse, transpositions, solver, "
                 "threads or batch"
             )
+        if agent.determinisations:
+            raise InputError("time-division is one fixed plan: it takes no determinisations")
         others = (agent.expansion, agent.backup, agent.statistic)
         if agent.minimax or any(
             hasattr(p, m) for p in others for m in ("width", "value", "adjust_mean")

@@ -42,6 +42,8 @@ class UCT:
         return self.c * sqrt_log(node.visits) + _ABOVE_ZERO
 
     def score(self, child: Node, width: float) -> float:
+        if child.tree.shape.has_offers:  # N counts only the visits at which the move was legal
+            width = self.c * sqrt_log(child.row.offers) + _ABOVE_ZERO
         return child.mean + width * inverse_sqrt(child.visits)
 
 

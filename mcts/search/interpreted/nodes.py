@@ -1,32 +1,18 @@
 """The trees as Python reads them: the same memory and the same `Node`, through quicker handles."""
 
-import ctypes
 import dataclasses
-import functools
 import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from mcts.errors import InputError
 from mcts.game import Move
 from mcts.native.marks import Static
+from mcts.native.memory import live_rows
 from mcts.search.tree import Forest, Node, Tree
 
 _KEPT_NODES = 100_000  # of a whole forest; about 40 MB
 _children_of = vars(Node)["children"].fget
-
-
-@functools.cache
-def _row_class(dtype: np.dtype) -> Any:
-    fields = [(name, np.ctypeslib.as_ctypes_type(dtype[name])) for name in dtype.names or ()]
-    return type("Fields", (ctypes.Structure,), {"_fields_": fields, "__slots__": ()})
-
-
-def live_rows(buffer: Any) -> Any:
-    """A Buffer of records, whose fields Python reaches thirty times sooner than through NumPy."""
-    return (_row_class(buffer.dtype) * len(buffer)).from_buffer(np.asarray(buffer).view(np.uint8))
 
 
 class LiveNode(Node):

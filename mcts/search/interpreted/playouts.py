@@ -9,10 +9,9 @@ from mcts.errors import InputError
 from mcts.game import Game, State, player_count
 from mcts.game.moves import rank_of
 from mcts.native.marks import compiled
-from mcts.native.memory import as_array
+from mcts.native.memory import as_array, live_rows
 from mcts.native.python_calls import Held, call_for_int
 from mcts.native.rng import Rng
-from mcts.search.interpreted.nodes import live_rows
 from mcts.search.leaves.memories import Memories
 from mcts.search.plain_games import MoveNumbers
 from mcts.support.origins import as_written

@@ -14,11 +14,11 @@ from mcts.errors import InputError
 from mcts.game import Game, State
 from mcts.native.bits import bits_of_float, float_from_bits
 from mcts.native.marks import compiled
-from mcts.native.memory import offset
+from mcts.native.memory import live_rows, offset
 from mcts.native.python_calls import Held, call_for_float, call_for_int, call_only
 from mcts.native.rng import Rng
 from mcts.search.descent import Descent
-from mcts.search.interpreted.nodes import LiveTree, LiveTrees, live_rows
+from mcts.search.interpreted.nodes import LiveTree, LiveTrees
 from mcts.search.lane import Search
 from mcts.search.tree import Children, Node
 from mcts.support.origins import place_of

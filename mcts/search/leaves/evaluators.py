@@ -9,7 +9,7 @@ import numpy as np
 
 from mcts.compile.state_forms import StateForm
 from mcts.errors import InputError
-from mcts.game import CHANCE, Game, Move, State, capped_reward, player_count
+from mcts.game import CHANCE, Game, Move, State, capped_reward, player_count, reward_range
 from mcts.game.moves import move_key
 from mcts.native.marks import compiled
 from mcts.native.python_calls import Held, call_for_int
@@ -38,6 +38,7 @@ def _settle_or_expand(lane: Lane) -> None:
     rules, state, depth = lane.search.rules, lane.search.leaves[lane.number], lane.row.depth
     is_over = rules.is_over(state)
     if is_over or (depth > 0 and lane.row.ply + depth >= rules.max_plies):
+        is_over |= bool(rules.learns_range)  # the game then earns what it has so far
         for player in range(rules.players):
             drawn = capped_reward(rules.players)
             lane.row.rewards[player] = rules.reward(state, player) if is_over else drawn
@@ -84,7 +85,13 @@ class BatchCaller:
 
     def _rewards(self, states: list[State], values: Any) -> np.ndarray:
         values, players = np.asarray(values, float), player_count(self.game)
-        if not np.all((values >= 0) & (values <= 1)):
+        if reward_range(self.game) is None:
+            if not np.all(np.isfinite(values)) or (players > 1 and values.size == len(states)):
+                raise InputError(
+                    "without a reward_range, an evaluator must give every player's value, as a "
+                    "finite number in the game's own units"
+                )
+        elif not np.all((values >= 0) & (values <= 1)):
             raise InputError(
                 "an evaluator's values must be in [0, 1]; for [-1, 1], use (v + 1) / 2"
             )

@@ -31,6 +31,7 @@ class Playouts:
     vectors: Any  # `VectorLanes`, or None
     team: Any  # `LeafTeam` when several threads play out each leaf, or None
     deadline: Any  # a `Deadline` if the rules are plain, and so may be slow; or None
+    best_line: Any  # a `BestLine`, or None
     first_label: int  # tells this thread's playouts from its team's
     memories: Any
     rewards: Any
@@ -70,6 +71,10 @@ class Playouts:
         rules, rng = lane.search.rules, Rng(self.jobs[job])
         state, plies = self.states[job], self.jobs[job].plies
         memory = offset(self.memories, lane.row.memory)
+        if lane.search.rules.is_sampled:
+            rules.throw_dice(rng)
+        if self.best_line:
+            self.best_line.restart()
         while True:
             state = renewed(self.states, job, state)
             moves = rules.game.legal_moves(state)
@@ -82,7 +87,13 @@ class Playouts:
             state = self._play_one(lane, state, moves, memory, rng)
             plies -= 1
         self._score(lane, state, len(moves) == 0)
+        if self.best_line:
+            if len(moves) == 0 or (rules.learns_range and self.cutoff >= _plies_to_cap(lane)):
+                self.best_line.offer(lane, self.rewards[0])
         if hasattr(self.policy, "learn"):
+            if lane.search.scale:
+                for player in range(rules.players):
+                    self.rewards[player] = lane.search.scale.share(lane.tree, self.rewards[player])
             self.policy.learn(self.rewards, memory)
 
     def _play_one(self, lane: Lane, state: State, moves: Any, memory: Any, rng: Rng) -> State:
@@ -91,14 +102,18 @@ class Playouts:
             return game.play(state, self.policy.choose(game, state, moves, memory, rng))
         player = rules.player(state)
         if player == CHANCE:
-            return game.play(state, moves[rules.chance_rank(state, moves, rng)])
-        move = self.policy.choose(game, state, moves, memory, rng)
+            move = moves[rules.chance_rank(state, moves, rng)]
+        else:
+            move = self.policy.choose(game, state, moves, memory, rng)
+        if self.best_line:
+            self.best_line.note(move)
         if self.checks_moves:
             if move not in moves:
                 raise InputError("the playout policy chose a move that is not legal")
         after = game.play(state, move)
         if lane.search.hooks.on_move:
-            lane.search.hooks.on_move.on_move(player, move, after, Descent(lane, state))
+            if player != CHANCE:
+                lane.search.hooks.on_move.on_move(player, move, after, Descent(lane, state))
         return after
 
     def _score(self, lane: Lane, state: State, is_over: bool) -> None:
@@ -114,7 +129,10 @@ class Playouts:
     def _unfinished(self, lane: Lane, state: State, player: int) -> float:
         if self.cuts:
             if self.cutoff < _plies_to_cap(lane):
-                return lane.search.rules.heuristic(state, player)
+                if lane.search.rules.has_heuristic:
+                    return lane.search.rules.heuristic(state, player)
+        if lane.search.rules.learns_range:
+            return lane.search.rules.reward(state, player)  # what it has earned so far
         lane.row.capped += player == 0
         return capped_reward(lane.search.rules.players)
 
