@@ -115,7 +115,7 @@ class OpenSpiel:
 
     def initial_state(self) -> State:
         state = self.spiel.new_initial_state()
-        return openspiel_turns.Round(state) if self.is_simultaneous else state
+        return openspiel_turns.Round.at(state) if self.is_simultaneous else state
 
     def player(self, state: State) -> int:
         return mcts.CHANCE if state.is_chance_node() else state.current_player()

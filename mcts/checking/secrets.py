@@ -73,7 +73,10 @@ class Secrets:
             )
         if self._choice(drawn) != self._choice(state):
             raise Problem("determinise() changed who moves, or their legal moves")
-        self._has_changed_any |= has_changed(before, snapshot(drawn))
+        self._has_changed_any |= has_changed(before, snapshot(drawn)) or any(
+            game.observation(state, viewer) != game.observation(drawn, viewer)  # for opaque states
+            for viewer in range(player_count(game))
+        )
 
     def _choice(self, state: State) -> Any:
         moves = frozenset(map(move_key, self._game.legal_moves(state)))

@@ -1,7 +1,6 @@
 """The commands that run experiments."""
 
-import re
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -72,6 +71,10 @@ def ladder(
     show(result, json)
 
 
+def _listed(key: str, text: str | None, kind: type) -> Any:
+    return text and [read_value(key, each.strip(), kind) for each in text.split(",")]
+
+
 def compare(
     game: GameSpec,
     policies: Annotated[list[str], typer.Argument(help="Tree policies, with any settings.")],
@@ -108,16 +111,11 @@ def compare(
     json: Json = False,
 ) -> None:
     """Measure tree policies against exact answers."""
-    budgets = (
-        None
-        if budget is None
-        else [read_value("budget", each.strip(), int) for each in budget.split(",")]
-    )
     with showing_if_interrupted(json):
         result = mcts.compare(
             game,
             policies,
-            budget=budgets,
+            budget=_listed("budget", budget, int),
             runs=runs,
             confidence=confidence,
             threshold=threshold,
@@ -125,8 +123,7 @@ def compare(
             tolerance=tolerance,
             max_samples=max_samples,
             fresh=fresh,
-            means=means
-            and [read_value("means", m.strip(), float) for m in re.split("[,/]", means)],
+            means=_listed("means", means, float),
             moves=moves,
             positions=positions,
             seed=seed,

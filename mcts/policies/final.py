@@ -51,6 +51,9 @@ class SampledMove:
         return highest(self, node, rng)
 
     def score(self, child: Node, rng: Any) -> float:
+        return self.noisy_visits(child, rng)
+
+    def noisy_visits(self, child: Node, rng: Any) -> float:
         """With Gumbel noise, the highest score is such a draw."""
         if child.visits == 0:
             return -1e300
