@@ -101,7 +101,7 @@ def kuhn() -> Rows:
 def mixing() -> Rows:
     yield "Iterations", "Mean shares of visits", "Largest error of one search: mean", "worst"
     equilibrium = np.array([1, 10, 5]) / 16
-    for iterations in (1000, 10_000, 100_000):
+    for iterations in (1000, 10_000, 100_000, 300_000):
         spec, found = f"regret-matching:iterations={iterations}", []
         for seed in range(20):  # the second seat, after a move that it cannot see, and the first
             moves = "Rock" * (seed % 2)
