@@ -63,6 +63,7 @@ class Hearts:
     players = 4
     reward_range = (0.0, float(_ALL_POINTS))
     public_moves = True
+    observers = "single"
     move_count = 52
     max_plies = 104
 

@@ -18,7 +18,7 @@ from mcts.specs.syntax import with_settings
 from scripts.bench.timing import Rows, histories, one_core, print_table, rates, times
 
 LEDUC = "openspiel:game=leduc_poker"
-SEARCHES = ("uct:c=1", "uct:c=1,observers=single", "uct:c=1,determinisations=20")
+SEARCHES = ("uct:c=1,observers=multiple", "uct:c=1,observers=single", "uct:c=1,determinisations=20")
 _KUHN_SEARCHES = 200
 
 
@@ -43,8 +43,8 @@ def strength() -> Rows:
     for spec in SEARCHES:
         yield (
             f"`{spec}`",
-            _against_their_bot("hearts", spec, 400, iterations=300),
-            _against_their_bot("hearts", spec, 300, seconds=0.005),
+            _against_their_bot("hearts", spec, 1000, iterations=300),
+            _against_their_bot("hearts", spec, 600, seconds=0.005),
             _against_their_bot(LEDUC, spec, 4000, iterations=300),
         )
 

@@ -37,23 +37,26 @@ def check_combination(agent: Any) -> None:
 
 def _check_observers(agent: Any) -> None:
     if agent.determinisations:
-        if agent.threads * agent.batch > 1 or agent.observers == "single":
+        if agent.threads * agent.batch > 1 or agent.observers:
             raise InputError("determinisations take no threads, batch or observers")
         if agent.determinisations * agent.playouts_per_thread() > LANES:
             raise InputError(f"determinisations times playouts must be at most {LANES}")
-    if agent.observers == "single":
-        shares_tree = agent.batch > 1 or (agent.parallel == "tree" and agent.threads > 1)
-        if shares_tree or hasattr(agent.expansion, "width"):
-            raise InputError(
-                "observers=single reorders a node's moves at each visit, so it takes no batch, "
-                "parallel=tree or widening; observers=multiple does"
-            )
+    if agent.observers == "single" and not allows_one_observer(agent):
+        raise InputError(
+            "observers=single reorders a node's moves at each visit, so it takes no batch, "
+            "parallel=tree or widening; observers=multiple does"
+        )
+
+
+def allows_one_observer(agent: Any) -> bool:
+    shares_tree = agent.batch > 1 or (agent.parallel == "tree" and agent.threads > 1)
+    return not (shares_tree or hasattr(agent.expansion, "width"))
 
 
 def _check_certainty(agent: Any, settings: Settings, game: Game) -> None:
     """Refuses what would be unsound with hidden information, sampled outcomes or no range."""
     name, has_backup = type(game).__name__, hasattr(settings.backup, "value")
-    if not is_hidden(game) and (agent.determinisations or agent.observers == "single"):
+    if not is_hidden(game) and (agent.determinisations or agent.observers):
         raise InputError(f"observers and determinisations need hidden information; {name} has none")
     refused = {"solver": agent.solver, "reuse": agent.reuse}
     if settings.has_outcomes:

@@ -25,7 +25,8 @@ SET_UPS = {
     "pig": "uct:c=0.3,cutoff=0,transpositions=true,reuse=true",
     "maximin": "lucb",
     "bandit": "lucb",
-    "goofspiel": "regret-matching",
+    "goofspiel": "thompson",
+    "hearts": "uct:c=0.4",
 }
 WITHOUT_PROOFS = "uct:c=0.7"
 GENERAL = f"{WITHOUT_PROOFS},{_PROVING}"

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 from mcts.agents.base import Agent, Player
-from mcts.agents.combinations import check_combination, check_on_game
+from mcts.agents.combinations import allows_one_observer, check_combination, check_on_game
 from mcts.agents.recycling import Recycler
 from mcts.checking.ready import ready_game
 from mcts.compile.kernels import announcing
@@ -75,7 +75,7 @@ class MCTS(Agent):
     parallel: str = "root"
     playouts: int | None = None
     memory: float = 1024
-    observers: str = "multiple"
+    observers: str | None = None
     determinisations: int | None = None
     outcome_widening: float = 0.5
 
@@ -93,8 +93,8 @@ class MCTS(Agent):
         for key, kind in self.part_kinds.items():
             if getattr(self, key) is not None or key not in ("statistic", "final"):
                 object.__setattr__(self, key, load_part(kind, getattr(self, key)))
-        for key in ("parallel", "observers"):
-            object.__setattr__(self, key, str(getattr(self, key)).lower())
+        object.__setattr__(self, "parallel", str(self.parallel).lower())
+        object.__setattr__(self, "observers", self.observers and str(self.observers).lower())
         self._check_ranges()
         check_combination(self)
 
@@ -116,7 +116,7 @@ class MCTS(Agent):
         require_number("minimax", self.minimax, 0, 1)
         require_number("memory", self.memory, 0.001, 10**6)
         require_number("outcome_widening", self.outcome_widening, 0, 1)
-        if self.observers not in OBSERVERS:
+        if self.observers and self.observers not in OBSERVERS:
             raise unknown("kind of observers", self.observers, OBSERVERS)
         if self.parallel not in PARALLEL_MODES:
             raise unknown("kind of parallelism", self.parallel, PARALLEL_MODES)
@@ -165,13 +165,17 @@ class MCTS(Agent):
             iterations=self.iteration_budget(),
             tree_depth=min((depth for depth in depths if depth), default=0),
             playouts=self.playouts_per_thread(),
-            observers=self.observers if uses_sets else None,
+            observers=self._observers(game) if uses_sets else None,
             determinisations=self.determinisations or 1,
             outcome_widening=self.outcome_widening if is_sampled(game) and not uses_sets else None,
             **{key: getattr(self, key) for key in _PASSED_ON},
         )
         check_on_game(self, settings, game)
         return settings
+
+    def _observers(self, game: Game) -> str:
+        is_preferred = getattr(game, "observers", None) == "single" and allows_one_observer(self)
+        return self.observers or ("single" if is_preferred else "multiple")
 
     def _final_rule(self, game: Game) -> Any:
         if self.final is not None:

@@ -44,6 +44,7 @@ class Game(Protocol):
         move_count: every move is an integer in range(move_count).
         tree_depth: the game is a fixed tree with this many levels of choice, then noise.
         public_moves: with hidden information, every player's moves are seen by all.
+        observers: "single" if the search should have one observer, where the agent does not say.
         predicate_names: one name for each bit of `predicates`.
 
     Optional methods:

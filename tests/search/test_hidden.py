@@ -10,7 +10,7 @@ import mcts
 from mcts.game import random_move
 from tests.uncertain_toys import BiasedRps, Guess, HighCards, LateGuess, RareTrump, compiled
 
-SEARCHES = ["uct", "uct:observers=single", "uct:determinisations=8"]
+SEARCHES = ["uct:observers=multiple", "uct:observers=single", "uct:determinisations=8"]
 POLICIES = """thompson maximin-ts ttts lucb grave puct kl-ucb ucb1-tuned sequential-halving
 regret-matching flat flat-ucb expert time-division:child=5 grave:observers=single
 puct:observers=single"""
@@ -63,7 +63,7 @@ def test_no_option_peeks(spec):
 @pytest.mark.parametrize("spec", SEARCHES[:2])
 @pytest.mark.parametrize("coin", ["heads", "tails"])
 def test_a_choice_rests_on_what_is_known_when_it_is_made(spec, coin):
-    spec += ",:"[":" not in spec] + "iterations=5000"
+    spec += ",iterations=5000"
     assert values(mcts.analyse(Guess(), spec, moves=coin, seed=1)) == pytest.approx(
         {"heads": 0.5, "tails": 0.5, "stay": 0.6}, abs=0.06
     )
@@ -79,7 +79,7 @@ def test_worlds_searched_apart_count_on_knowing_the_coin():
 
 @pytest.mark.parametrize("spec", SEARCHES[:2])
 def test_a_rival_plays_its_best_card_whenever_it_holds_it(spec):
-    spec += ",:"[":" not in spec] + "iterations=5000"
+    spec += ",iterations=5000"
     result = mcts.analyse(RareTrump(), spec, moves="0", seed=1)
     assert result.move == "dare" and result.value == pytest.approx(0.8, abs=0.025)
 
