@@ -22,6 +22,7 @@ from mcts.compile.numba_adapter import (
     start_runtime,
     target_machine,
 )
+from mcts.compile.numba_shortcuts import with_shortcuts
 from mcts.compile.pipeline import PIPELINES
 from mcts.compile.watching import Binding, is_current
 
@@ -86,7 +87,8 @@ def lower(function: Callable[..., Any], layouts: tuple[Layout, ...], has_arena: 
     needs_gil = any(contains(layout, "held", "object") for layout in layouts)
     kinds = tuple(map(numba_type, layouts))
     entry = functions.Build(function, kinds, PIPELINES, _examples_in(layouts))
-    return functions.compile_entry(entry, needs_gil, arena.prepare_wrapper if has_arena else None)
+    edit = arena.prepare_wrapper if has_arena else None
+    return with_shortcuts(lambda: functions.compile_entry(entry, needs_gil, edit))
 
 
 def _examples_in(layouts: tuple[Layout, ...]) -> Examples | None:

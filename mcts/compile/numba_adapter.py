@@ -24,7 +24,6 @@ from numba.core.ir_utils import (
     get_definition,
     guard,
 )
-from numba.core.lowering import Lower
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.typeconv import Conversion
@@ -33,6 +32,8 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.cpython.listobj import ListInstance
 from numba.np.numpy_support import as_dtype
+
+from mcts.compile.numba_shortcuts import Lower, idle_passes
 
 # Passed on as they are.
 __all__ = [
@@ -183,7 +184,7 @@ class Pipeline(NamedTuple):
     edits: tuple[type, ...]  # run once closures are inlined
     lowering: type = NativeLowering
 
-    def passes(self, state: Any) -> Any:
+    def passes(self, state: Any, idle: tuple[type, ...] = ()) -> Any:
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
         for old, new in (
             (InlineClosureLikes, (InlineClosureLikes, *self.edits)),
@@ -196,6 +197,7 @@ class Pipeline(NamedTuple):
                 raise RuntimeError(f"numba's pipeline no longer runs {old.__name__} once")
             _, title = manager.passes[place := places[0]]
             manager.passes[place : place + 1] = [(each, title) for each in new]
+        manager.passes = [each for each in manager.passes if each[0] not in idle]
         manager.finalize()
         return manager
 
@@ -207,7 +209,7 @@ def run_pipeline(
 
     class Compiler(compiler.CompilerBase):
         def define_pipelines(self) -> list[Any]:
-            return [pipeline.passes(self.state)]
+            return [pipeline.passes(self.state, idle_passes(function.__code__))]
 
     flags = compiler.Flags()
     flags.nrt = flags.no_compile = flags.no_cfunc_wrapper = True

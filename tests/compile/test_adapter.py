@@ -21,7 +21,7 @@ from mcts.compile.layouts import INT
 from mcts.compile.pipeline import PIPELINES
 
 FOLDER = Path(mcts.compile.__file__).parent
-OTHERS = sorted(set(FOLDER.rglob("*.py")) - {FOLDER / "numba_adapter.py"})
+OTHERS = sorted(set(FOLDER.rglob("*.py")) - set(FOLDER.glob("numba_*.py")))
 PUBLIC = ("numba.types", "numba.extending", "llvmlite.ir", "llvmlite.binding")
 OF_NAMED_TUPLES = {"_asdict", "_field_defaults", "_fields", "_make", "_replace"}
 
@@ -113,6 +113,7 @@ def test_no_other_subclass_shares_a_private_name_with_numba():
 OVERRIDDEN = {
     "lowering:Lower": """lower_function_body(self) lower_inst(self, inst)
         lower_assign(self, ty, inst) lower_expr(self, resty, expr)
+        lower_binop(self, resty, expr, op) incref(self, typ, val) decref(self, typ, val)
         lower_setitem(self, target_var, index_var, value_var, signature)""",
     "codegen:JITCodeLibrary": """__init__(self, codegen, name) add_ir_module(self, ir_module)
         _optimize_functions(self, ll_module) finalize(self) _finalized""",
@@ -129,6 +130,8 @@ OVERRIDDEN = {
         as_return(self, builder, value) from_return(self, builder, value)""",
 }
 CALLED = {
+    "ir:Inst": "_rec_list_vars(self, val)",
+    "typing.context:BaseContext": "resolve_function_type(self, func, args, kws)",
     "codegen:JITCodeLibrary": "_get_module_for_linking(self)",
     "codegen:JITCPUCodegen": "magic_tuple(self)",
     "compiler": "compile_extra",
@@ -233,7 +236,7 @@ def check_overrides_run():
 
     def sample(index):
         items = [0]
-        items[index] = helper(index)
+        items[index & 1] = helper(index)
 
     called, expected = set(), set()
     with pytest.MonkeyPatch.context() as patch:
