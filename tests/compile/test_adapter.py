@@ -236,7 +236,7 @@ def check_overrides_run():
 
     def sample(index):
         items = [0]
-        items[index & 1] = helper(index)
+        items[index] = helper(index) if items[0] * 0.5 < 1.5 else 0
 
     called, expected = set(), set()
     with pytest.MonkeyPatch.context() as patch:
