@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
 from mcts.bits import popcount, select, shift_left, shift_right
 from mcts.game.pictures import Picture, marks
@@ -91,6 +93,14 @@ class ConnectFour:
     def _strength(self, stones: int, threats: int, good_rows: int) -> int:
         central = 2 * popcount(stones & _CENTRE) + popcount(stones & _BESIDE_CENTRE)
         return central + 3 * popcount(threats) + 5 * popcount(threats & good_rows)
+
+    def features(self, state: State) -> np.ndarray:
+        """The mover's stones and the other player's, by column and by row from the bottom."""
+        planes = np.zeros(84, np.float32)
+        for side in range(2):
+            for cell in mcts.bit_moves(state[side]):
+                planes[42 * side + cell - 2 * (cell >> 3)] = 1
+        return planes.reshape(2, 7, 6)
 
     def move_name(self, state: State, column: int) -> str:
         return str(column + 1)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
+from games.planes import mark
 from mcts.errors import require_int
 
 # The hands, the points and this round's bids plus 1 (16 bits a seat in each); the prizes to come,
@@ -83,6 +86,20 @@ class Goofspiel:
     def determinise(self, state: State, player: int, rng: mcts.Rng) -> State:
         """Their bids are taken back, not guessed, so that the search makes them as they would."""
         return self.observation(state, player)
+
+    def features(self, state: State) -> np.ndarray:
+        """By card: the prize, those to come, and each hand from the mover's on.
+
+        A last row holds those seats' points, in tens.
+        """
+        hands, points, _, prizes, prize, _ = state
+        mover, rows = max(self.player(state), 0), np.zeros(13 * (self.players + 3), np.float32)
+        mark(rows, 1 << prize >> 1 | prizes << 13)
+        for place in range(self.players):
+            seat = (mover + place) % self.players
+            mark(rows, _of(seat, hands), 13 * (2 + place))
+            rows[13 * (self.players + 2) + place] = _of(seat, points) / 10
+        return rows.reshape(self.players + 3, 13)
 
     def move_name(self, state: State, move: int) -> str:
         return str(move + 1)

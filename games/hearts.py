@@ -4,8 +4,11 @@ import functools
 import operator
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
 from games.dealing import dealt
+from games.planes import mark
 from mcts.bits import popcount, select
 
 # The cards dealt to each seat, and those played: bit 4 * rank + suit is a card. Then the last eight
@@ -149,6 +152,19 @@ class Hearts:
         south, west = known[2] | drawn[2 - player & 3], known[3] | drawn[3 - player & 3]
         leader = (east & _TWO_OF_CLUBS) + 2 * (south & _TWO_OF_CLUBS) + 3 * (west & _TWO_OF_CLUBS)
         return (north, east, south, west) + known[4:8] + (known[8] if known[4] else leader,)
+
+    def features(self, state: State) -> np.ndarray:
+        """What the mover knows, by card: their hand, this trick, and what each seat has played.
+
+        The seats start with the mover's.
+        """
+        played, turn, cards = state[4], state[8], np.zeros(6 * 52, np.float32)
+        mark(cards, _hand(state, turn) & ~played)
+        for back in range(popcount(played) & 3):
+            cards[52 + (state[5] >> 6 * back & 63)] = 1
+        for place in range(4):
+            mark(cards, _hand(state, turn + place & 3) & played, 52 * (2 + place))
+        return cards.reshape(6, 52)
 
     def deal(self, state: State) -> list[int]:
         """Moves of chance that lead to this state."""

@@ -4,7 +4,10 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 import mcts
+from games.planes import mark
 from mcts.bits import select, shift_left, shift_right, word
 from mcts.errors import require_int
 from mcts.game.pictures import Picture, Place, marks
@@ -126,6 +129,16 @@ class Hex:
 
     def key(self, state: State) -> tuple[Cells, Cells]:
         return state[0], state[2]
+
+    def features(self, state: State) -> np.ndarray:
+        """Each seat's stones by row and column, and a plane that holds the mover's seat."""
+        cells, mover = self.size**2, state[4] & 1
+        planes = np.zeros(3 * cells, np.float32)
+        for part in range(3):
+            mark(planes, state[0][part], cells * mover + 64 * part)
+            mark(planes, state[2][part], cells * (1 - mover) + 64 * part)
+        planes[2 * cells :] = mover
+        return planes.reshape(3, self.size, self.size)
 
     def move_name(self, state: State, cell: int) -> str:
         return f"{_LETTERS[cell % self.size]}{cell // self.size + 1}"

@@ -169,6 +169,15 @@ class Kalah:
         odds = 0.5 * (lead + 0.45 * (mine - theirs) + 1.8) * inverse_sqrt(mine + theirs + 4)
         return logistic(select(player == mover, odds, -odds))
 
+    def features(self, state: State) -> np.ndarray:
+        """The mover's pits, the other player's, and the mover's lead in store; in tens of seeds."""
+        seeds = np.empty(2 * self.pits + 1, np.float32)
+        for pit in range(self.pits):
+            seeds[pit] = (shift_right(state[0], 8 * pit) & 0xFF) / 10
+            seeds[self.pits + pit] = (shift_right(state[1], 8 * pit) & 0xFF) / 10
+        seeds[2 * self.pits] = state[2] / 10
+        return seeds
+
     def predicates(self, state: State) -> int:
         mine, theirs, lead, player = state
         movers, others = self._facts(mine) + (lead > 0), self._facts(theirs) + (lead < 0)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
+from games.planes import mark
 from mcts.bits import lowest_bit, nth_bit, popcount
 from mcts.errors import require_int
 from mcts.game import MAX_PLAYERS
@@ -97,6 +100,13 @@ class KuhnPoker:
                 deck = self._deck(cards)
                 cards |= nth_bit(deck, rng.below(popcount(deck))) + 1 << 4 * seat
         return cards, state[1], state[2]
+
+    def features(self, state: State) -> np.ndarray:
+        """What the mover knows: their card, the moves that were bets, and how many were made."""
+        players, inputs = self.players, np.zeros(5 * self.players + 1, np.float32)
+        mark(inputs, 1 << _card(state[0], state[2] % players) + 1 >> 1)
+        mark(inputs, state[1] | 1 << 2 * players + state[2], players + 1)
+        return inputs
 
     def deal(self, state: State) -> list[int]:
         """The moves of chance that lead to this state."""

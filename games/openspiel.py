@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 import mcts
 from games import openspiel_turns
 from mcts.errors import InputError, import_extra, unknown
@@ -105,6 +107,8 @@ class OpenSpiel:
                 states.information_state_string if has_recall else states.observation_string
             )
             self.determinise = _resampled
+        if kind.provides_observation_tensor:
+            self.features = self._features
         if kind.chance_mode != pyspiel.GameType.ChanceMode.DETERMINISTIC:
             self.probability = self._probability
         self._chances: tuple[State, dict[int, float]] = None, {}
@@ -125,6 +129,10 @@ class OpenSpiel:
         if known is not state:
             self._chances = _, chances = state, dict(_own(state).chance_outcomes())
         return chances[move]
+
+    def _features(self, state: State) -> np.ndarray:
+        tensor = _own(state).observation_tensor(max(self.player(state), 0))
+        return np.reshape(tensor, self.spiel.observation_tensor_shape())
 
     def reward(self, state: State, player: int) -> float:
         # A few games overstep the range that they declare.

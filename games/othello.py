@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
+from games.planes import mark
 from mcts.bits import popcount, select, shift_left, shift_right, word
 from mcts.game.pictures import Picture, marks
 from mcts.native.maths import logistic
@@ -107,6 +110,13 @@ class Othello:
         lead -= 3 * (popcount(mine & risky) - popcount(theirs & risky))
         lead -= popcount(mine & frontier) - popcount(theirs & frontier)
         return logistic(0.08 * select(player == mover, lead, -lead))
+
+    def features(self, state: State) -> np.ndarray:
+        """The mover's discs, the other player's, and the mover's legal cells, by row and column."""
+        planes = np.zeros(192, np.float32)
+        for plane in range(3):
+            mark(planes, state[plane], 64 * plane)
+        return planes.reshape(3, 8, 8)
 
     def move_name(self, state: State, cell: int) -> str:
         return "pass" if cell == PASS else f"{'abcdefgh'[cell % 8]}{cell // 8 + 1}"

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
 from mcts.errors import require_int
 from mcts.game.pictures import Picture, Place
@@ -97,6 +99,20 @@ class Pig:
         if is_rolling:
             points = (points + self.sides / 2 + 1) * (1 - 1 / self.sides)
         return larger(needed - points - 0.01 * larger(20 - points, 0.0) ** 2, 0.0)
+
+    def features(self, state: State) -> np.ndarray:
+        """As shares of the target: each score, from the mover's on, and the turn's points.
+
+        The last says whether the die is rolling.
+        """
+        shares = np.empty(self.players + 2, np.float32)
+        for place in range(self.players):
+            shares[place] = self.points(state, (state[2] + place) % self.players) / self.target
+        shares[self.players], shares[self.players + 1] = (
+            state[1] / self.target,
+            state[3] == _ROLLING,
+        )
+        return shares
 
     def move_name(self, state: State, move: int) -> str:
         return str(move + 1) if state[3] == _ROLLING else ("roll", "stop")[move]

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 import mcts
+from games.planes import mark
 from mcts.bits import select
 from mcts.game.pictures import Picture, marks
 
@@ -43,6 +46,12 @@ class TicTacToe:
 
     def reward(self, state: State, player: int) -> float:
         return select(_HAS_LINE[state[1]], float(player != state[2]), 0.5)
+
+    def features(self, state: State) -> np.ndarray:
+        """The mover's marks and the other player's, by row and column."""
+        planes = np.zeros(18, np.float32)
+        mark(planes, state[0] | state[1] << 9)
+        return planes.reshape(2, 3, 3)
 
     def _marks(self, state: State) -> str:
         return marks(*(state[1::-1] if state[2] else state[:2]), 9)

@@ -35,8 +35,10 @@ from .lab.ladders import ladder as ladder
 from .lab.listing import list_names as list_names
 from .lab.profiling import profile as profile
 from .lab.rungs import Ladder as Ladder
+from .lab.self_play import selfplay as selfplay
 from .lab.serving import engine as engine
 from .lab.terminal_play import play as play
+from .lab.training_data import TrainingData as TrainingData
 from .lab.tuning import tune as tune
 from .native.marks import compiled as compiled
 from .native.marks import derived as derived
@@ -65,6 +67,7 @@ from .policies.playout.learning import PAST as PAST
 from .policies.playout.learning import PASTPairs as PASTPairs
 from .policies.playout.nst import NST as NST
 from .policies.playout.uniform import RandomPlayout as RandomPlayout
+from .policies.selection.gumbel import Gumbel as Gumbel
 from .policies.selection.lucb import LUCB as LUCB
 from .policies.selection.progressive_bias import ProgressiveBias as ProgressiveBias
 from .policies.selection.regret_matching import RegretMatching as RegretMatching

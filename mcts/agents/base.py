@@ -12,7 +12,7 @@ from mcts.errors import InputError, require_int
 from mcts.game import Game, State
 from mcts.game.stalls import DEFAULT_TIMEOUT
 from mcts.search.result import SearchResult
-from mcts.search.turns import Decision, Turn
+from mcts.search.turns import Decision, Lesson, Turn
 from mcts.support.origins import as_written, users_parts
 from mcts.support.snapshots import has_changed, snapshot
 
@@ -116,6 +116,21 @@ class Player:
         """A move for each turn. The turns are in different slots."""
         found = map(self.result, turns)
         return [Decision(r.move, r.iterations, r.value, r.seconds or None) for r in found]
+
+    def lessons(self, turns: Sequence[Turn]) -> list[Lesson]:
+        """As `choose`, for self-play. An agent that counts no visits is sure of its move."""
+        found = []
+        for turn, result in zip(turns, map(self.result, turns)):
+            total = sum(each.visits for each in result.moves)
+            shares = dict.fromkeys(self.game.legal_moves(turn.state), 0.0)
+            shares |= {each.move: each.visits / total for each in result.moves if total}
+            decision = Decision(result.move, result.iterations, result.value)
+            found.append(Lesson(decision, shares if total else shares | {result.move: 1.0}))
+        return found
+
+    def evaluator_seconds(self) -> float:
+        """So far, in the user's evaluator."""
+        return 0.0
 
     def start_game(self, slot: int, seat: int) -> None:
         """Called off the clock, if the player `follows_games`."""

@@ -1,7 +1,7 @@
 """The MCTS agent: the settings of the one search."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
@@ -25,7 +25,7 @@ from mcts.search.settings import Settings
 from mcts.search.sizing import trees_that_fit
 from mcts.search.staleness import settings_bindings
 from mcts.search.tree import MAX_VISITS
-from mcts.search.turns import UNTIL_TOLD, Decision, Turn
+from mcts.search.turns import UNTIL_TOLD, Decision, Lesson, Turn
 from mcts.specs.loading import spec_of
 from mcts.specs.registry import BACKUP, EXPANSION, FINAL, PLAYOUT, POLICY, STATISTIC
 from mcts.support.seeds import resolve_seed
@@ -140,7 +140,8 @@ class MCTS(Agent):
         """The root policy or None, and the tree policy."""
         if not is_root_policy(self.policy):
             return None, self.policy
-        return self.policy, load_policy(getattr(self.policy, "policy", "uct"))
+        below = getattr(self.policy, "policy", None)
+        return self.policy, load_policy(below or getattr(self.policy, "default_policy", "uct"))
 
     def settings(self, game: Game, *statistics: Any) -> Settings:
         """What the search needs to know to play this game. Raises InputError if it cannot."""
@@ -261,6 +262,24 @@ class MCTS(Agent):
             _searchers.keep(self, game, searcher)
         return result
 
+    def search_many(self, game: Game, states: Sequence[State], seed: int) -> Iterator[SearchResult]:
+        """As `search` on each, but in step, so that an evaluator gets the leaves of many."""
+        game = ready_game(game)
+        if player_count(game) == 1:  # a best line is kept for one position at a time
+            yield from (self.search(game, state, seed) for state in states)
+            return
+        searcher = replace(self, reuse=False).player(game, min(len(states), LANES)).searcher
+        for first in range(0, len(states), LANES):
+            turns = [Turn(slot, s, seed) for slot, s in enumerate(states[first : first + LANES])]
+            started = time.perf_counter()
+            for some in searcher.searched(turns):
+                seconds = (time.perf_counter() - started) / len(some)
+                for position, turn in enumerate(some):
+                    result = searcher.result(turn.state, game.legal_moves(turn.state), position)
+                    result.seconds, result.seed = seconds, seed
+                    yield result
+                started = time.perf_counter()
+
     def start(self, game: Game, state: State, seed: int | None = None) -> AnytimeSearch:
         """A search that can be run, paused, read and continued."""
         return AnytimeSearch(self.searcher(game, 1, None, is_read=True), state, seed)
@@ -284,3 +303,14 @@ class TreePlayer(Player):
 
     def choose(self, turns: Sequence[Turn]) -> list[Decision]:
         return self.searcher.choose(turns)
+
+    def lessons(self, turns: Sequence[Turn]) -> list[Lesson]:
+        searcher, decode, found = self.searcher, self.searcher.space.decode, []
+        for _ in searcher.searched(turns):
+            for position, decision in enumerate(searcher.decisions()):
+                rows = searcher.summaries(position).tolist()
+                found.append(Lesson(decision, {decode(row[0]): row[-1] for row in rows}))
+        return found
+
+    def evaluator_seconds(self) -> float:
+        return sum(caller.seconds for caller in self.searcher.space.callers)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from mcts.cli import arena, lab, positions
+from mcts.cli import arena, lab, learning, positions
 from mcts.errors import InputError
 from mcts.support.terminal import harmless
 
@@ -33,6 +33,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     arena.replay,
     lab.tune,
     lab.profile,
+    learning.selfplay,
     positions.check,
     positions.list_command,
 )

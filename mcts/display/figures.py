@@ -142,7 +142,16 @@ def _check(result: Any, path: Any) -> Figure:
     return figure
 
 
+def _training_data(result: Any, path: Any) -> Figure:
+    with drawing(path, 7, 3.2) as figure:
+        axes = figure.add_subplot(title=result.game, xlabel="Searches in a game", ylabel="Games")
+        lengths = np.unique(result["games"], return_counts=True)[1]
+        axes.bar(*np.unique(lengths, return_counts=True), color=COLOURS[0])
+    return figure
+
+
 _FIGURES = {
+    "TrainingData": _training_data,
     "MatchResult": _match,
     "TournamentResult": _tournament,
     "Replay": _replay,

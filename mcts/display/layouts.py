@@ -266,7 +266,22 @@ def _listing(result: Any) -> Iterator[Any]:
     yield f" {settings(result.mcts_keys)}"
 
 
+def _training_data(result: Any) -> Iterator[Any]:
+    yield text(f"{result.agent} against itself at {result.game}", "bold")
+    yield from interruption(result)
+    yield f"{result.positions:,} positions from {result.games:,} games"
+    if files := result.files:
+        yield f"Saved in {len(files):,} file{'s' * (len(files) > 1)}, starting with {files[0]}"
+    share = (
+        ""
+        if result.evaluator_share is None
+        else f", {result.evaluator_share:.0%} of play in the evaluator"
+    )
+    yield text(f"{result.seconds:.1f} s{share}, seed {result.seed}", "dim")
+
+
 _LAYOUTS = {
+    "TrainingData": _training_data,
     "MatchResult": runs.match,
     "TournamentResult": runs.tournament,
     "SearchResult": _search,

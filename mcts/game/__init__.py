@@ -23,7 +23,7 @@ DEFAULT_MOVE_COUNT = 4096
 METHODS = ("initial_state", "player", "legal_moves", "play", "reward")
 OPTIONAL_METHODS = (
     *("probability", "key", "score", "score_bounds", "banked", "future_key"),
-    *("heuristic", "predicates", "move_name", "observation", "determinise"),
+    *("heuristic", "predicates", "move_name", "observation", "determinise", "features"),
 )
 
 State = Any
@@ -54,6 +54,7 @@ class Game(Protocol):
         score_bounds(state, player): the lowest and highest margin that can still come about.
         heuristic(state, player): an estimate of the player's reward, in [0, 1].
         predicates(state): an integer with bit i set if predicate i holds.
+        features(state): the inputs of a learned model, as an array or a list of numbers.
         observation(state, player): a hashable of all that the player knows.
         determinise(state, player, rng): a random state that the player cannot tell from this.
         render_observation(observation): that in text (default: str(observation)).

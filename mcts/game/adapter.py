@@ -205,6 +205,9 @@ class _Forwarded:
     def predicates(self, state: State) -> int:
         return self.adapted_game.predicates(state)
 
+    def features(self, state: State) -> Any:
+        return self.adapted_game.features(state)
+
     def key(self, state: State) -> Any:
         return self.adapted_game.key(state)
 

@@ -42,7 +42,14 @@ def analyses(
     if depth > 1 and not isinstance(agent, MCTS):
         raise InputError("only an MCTS agent has a tree to show below its first ply")
     agent.check(game)
-    for position in load_positions(game, moves, positions, state):
+    starts = load_positions(game, moves, positions, state)
+    if depth == 1 and len(starts) > 1 and type(agent) is MCTS and agent.evaluator:
+        states = [fair_turn(game, start.state, seed, ()).state for start in starts]
+        for result, start in zip(agent.search_many(game, states, seed), starts):
+            result.state = start.state
+            yield result
+        return
+    for position in starts:
         if depth > 1 and isinstance(agent, MCTS):
             yield agent.start(game, position.state, seed).run().result(depth)
             continue

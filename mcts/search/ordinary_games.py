@@ -119,6 +119,9 @@ class OrdinaryGame:
     def future_key(self, state: State) -> Any:
         return self.ordinary_game.future_key(state)
 
+    def features(self, state: State) -> Any:
+        return self.ordinary_game.features(state)
+
     def observation(self, state: State, player: int) -> Any:
         return self.ordinary_game.observation(state, player)
 

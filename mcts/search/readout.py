@@ -12,9 +12,10 @@ from mcts.search.merging import merged
 from mcts.search.tree import Forest, Node
 
 LINE_PLIES = 24
+_TINY = 1e-100  # the weight of a chosen move that has no other
 # The value of a move that was never tried is -1.
 CHOICE = record({"move": "i8", "iterations": "i8", "value": "f8", "ready": "?"})
-SUMMARY = record({"move": "i8", "visits": "i8", "value": "f8", "proven": "?"})
+SUMMARY = record({"move": "i8", "visits": "i8", "value": "f8", "proven": "?", "weight": "f8"})
 
 
 @compiled
@@ -22,6 +23,7 @@ SUMMARY = record({"move": "i8", "visits": "i8", "value": "f8", "proven": "?"})
 class Readout:
     final: Chooser
     forest: Forest
+    improver: Any  # a root policy with a better answer than the visits, or None
     search: Any  # the first thread's, if the final-move rule asks for a descent; or None
     sources: Any  # the first thread's lanes
     batch: int
@@ -35,14 +37,16 @@ class Readout:
     line: Any
 
 
-def decide(readout: Readout, positions: int, with_summary: bool) -> tuple[int, int, int, bool, int]:
-    """Fill in `choices` for each position, and on request the last one's `summaries` and `line`.
+def decide(
+    readout: Readout, first: int, end: int, with_summary: bool
+) -> tuple[int, int, int, bool, int]:
+    """Fill in `choices` for these positions, and on request the last one's `summaries` and `line`.
 
     Returns the lengths of those two, the slots used, whether they ran out, and capped playouts.
     """
     chosen = root = readout.forest.tree(0).root
     capped = 0
-    for position in range(positions):
+    for position in range(first, end):
         source, choice = readout.sources[position * readout.batch], readout.choices[position]
         root = readout.forest.tree(source.tree).root
         if readout.merges:
@@ -63,6 +67,7 @@ def decide(readout: Readout, positions: int, with_summary: bool) -> tuple[int, i
         child, row = moves[rank], readout.summaries[rank]
         row.move, row.visits = child.move, child.visits
         row.value, row.proven = value_of(child, root.player), child.is_proven
+    _weigh(readout, root, chosen)
     plies = 0
     while plies < LINE_PLIES and (plies == 0 or chosen.visits > 0):
         readout.line[plies] = chosen.move
@@ -72,9 +77,28 @@ def decide(readout: Readout, positions: int, with_summary: bool) -> tuple[int, i
         chosen = _expected(chosen)
     used, is_full = 0, False
     for tree in range(readout.trees_each):
-        header = readout.forest.headers[readout.sources[0].tree + tree]
+        header = readout.forest.headers[readout.sources[first * readout.batch].tree + tree]
         used, is_full = used + header.used, is_full or header.full > 0
     return len(moves), plies, used, is_full, capped
+
+
+def _weigh(readout: Readout, root: Node, chosen: Node) -> None:
+    """Each move's probability under the search's policy, which a network can be trained on."""
+    moves, total = root.all_children, 0.0
+    is_settled = chosen.is_proven and chosen.outcome(root.player) == 1
+    if readout.improver:
+        readout.improver.improve(root)
+    for rank in range(len(moves)):
+        child = moves[rank]
+        weight = float(child.visits)
+        if readout.improver:
+            weight = child.fields.improved
+        if child.slot != chosen.slot:
+            weight *= not (is_settled or child.is_lost)
+        readout.summaries[rank].weight = weight + _TINY * (child.slot == chosen.slot)
+        total += readout.summaries[rank].weight
+    for rank in range(len(moves)):
+        readout.summaries[rank].weight /= total
 
 
 def value_of(child: Node, chooser: int) -> float:

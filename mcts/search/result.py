@@ -37,6 +37,7 @@ class SearchResult(Result):
     capped_playouts: int = 0  # stopped at the game's `max_plies`
     game: Any = field(default=None, repr=False, compare=False)  # with `state`, to name the moves
     state: State = field(default=None, repr=False, compare=False)
+    policy: Sequence[float] = ()  # for each of `moves`: its share of visits, or an improved one
     best_line: Sequence[Move] | None = None  # for one player: the best whole sequence met,
     best_reward: float | None = None  # and its reward in the game's own units
     learnt_range: tuple[float, float] | None = None  # what values are shares of, without a range
@@ -60,11 +61,13 @@ class SearchResult(Result):
         return names
 
     def to_json(self) -> dict[str, Any]:
-        found = {key: getattr(self, key) for key in _PLAIN_KEYS} | {
+        found: dict[str, Any] = {key: getattr(self, key) for key in _PLAIN_KEYS} | {
             "move": self.name(self.move),
             "line": self.line_names(),
             "moves": _named(self, self.state, self.moves),
         }
+        for row, probability in zip(found["moves"], self.policy):
+            row["policy"] = probability
         if reward_range(self.game) is None:
             found["learnt_range"] = self.learnt_range
         if player_count(self.game) == 1:

@@ -3,7 +3,7 @@
 import functools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -13,7 +13,7 @@ from mcts.compile.kernels import bind
 from mcts.compile.layouts import BOOL, INT
 from mcts.compile.watching import Binding, is_current
 from mcts.errors import RulesError
-from mcts.game import Game, Move, State, reward_range, unscaled
+from mcts.game import Game, Move, State
 from mcts.search.budgets import spend_budget, spend_clock
 from mcts.search.control import grant, start
 from mcts.search.core import iterate
@@ -62,7 +62,7 @@ class Searcher:
             bind(start, each, space.form.argument, *[INT] * 5, BOOL) for each in controls
         ]
         self._grant = [bind(grant, each, INT, INT, INT) for each in controls]
-        self._decide = bind(decide, space.readout, INT, BOOL)
+        self._decide = bind(decide, space.readout, INT, INT, BOOL)
         if self.settings.reuse:
             self._follow = bind(follow, space.forest, INT, INT, INT)
             self._keep = bind(keep_subtree, space.forest, INT, INT)
@@ -82,14 +82,17 @@ class Searcher:
         self._plies_seen[slot] = None
 
     def choose(self, turns: Sequence[Turn]) -> list[Decision]:
-        decisions = []
+        return [decision for _ in self.searched(turns) for decision in self.decisions()]
+
+    def searched(self, turns: Sequence[Turn]) -> Iterator[Sequence[Turn]]:
+        """Search the turns in groups, and give each group while its results can be read."""
         groups = -(-len(turns) // self.space.width)
         for group in range(groups):
             started = time.perf_counter()
-            self.start(turns[len(turns) * group // groups : len(turns) * (group + 1) // groups])
+            some = turns[len(turns) * group // groups : len(turns) * (group + 1) // groups]
+            self.start(some)
             self.think(started, turns[0].clock)
-            decisions += self.decisions()
-        return decisions
+            yield some
 
     def start(self, turns: Sequence[Turn]) -> None:
         """Set up a search of each turn's position."""
@@ -170,16 +173,20 @@ class Searcher:
 
     def choices(self) -> np.ndarray:
         """For each search: the coded move it would play, and its first thread's iterations."""
-        self._decide(self._count, False)
+        self._decide(0, self._count, False)
         return self._choices[: self._count]
 
     def progress(self) -> tuple[int, int]:
         """The only search's iterations, and its move's lead in visits, if it is ready to play."""
-        moves = self._summaries[: self._decide(1, True)[0]]
+        moves = self.summaries(0)
         move, iterations, _, is_ready = self._choices.item(0)
         visits, is_chosen = moves["visits"], moves["move"] == move
         lead = int(visits[is_chosen].sum() - visits[~is_chosen].max(initial=0))
         return iterations + self._other_threads("iterations"), lead * is_ready
+
+    def summaries(self, position: int) -> np.ndarray:
+        """A row for each of its moves, valid until the next call."""
+        return self._summaries[: self._decide(position, position + 1, True)[0]]
 
     def root_slots(self) -> np.ndarray:
         """Where each search's tree starts in the forest."""
@@ -199,17 +206,19 @@ class Searcher:
             return 0
         return sum(int(search.lanes[counter].sum()) for search in self.space.searches[1:])
 
-    def result(self, state: State, legal_moves: Sequence[Move]) -> SearchResult:
-        """All that the only search has found, with its moves in the given order."""
-        width, plies, slots_used, is_full, capped = self._decide(1, True)
+    def result(self, state: State, legal_moves: Sequence[Move], position: int = 0) -> SearchResult:
+        """All that one search has found, with its moves in the given order."""
+        width, plies, slots_used, is_full, capped = self._decide(position, position + 1, True)
         encode, decode, best = self.space.encode, self.space.decode, self._line.item(0)
+        rows = self._summaries[:width].tolist()
         found = {
             move: (visits, value if visits or proven else None, proven)
-            for move, visits, value, proven in self._summaries[:width].tolist()
+            for move, visits, value, proven, _ in rows
         }
+        weights = {row[0]: row[-1] for row in rows}
         plies = 1 if self.space.rules.is_hidden else plies  # replies belong to a drawn state
         line = list(map(decode, self._line[:plies].tolist()))
-        iterations = self._choices.item(0)[1] + self._other_threads("iterations")
+        iterations = self._choices.item(position)[1] + self._other_threads("iterations")
         _, value, proven = found[best]
         own = {encode(move): move for move in legal_moves}
         if own.keys() != found.keys():
@@ -228,26 +237,7 @@ class Searcher:
             capped_playouts=capped + self._other_threads("capped"),
             game=self.game,
             state=state,
-            learnt_range=self._learnt_range(),
-            **self._best_line(),
+            policy=[weights[code] for code in own],
+            learnt_range=self.space.learnt_range(position),
+            **self.space.best_line(),
         )
-
-    def _learnt_range(self) -> tuple[float, float] | None:
-        if not self.space.rules.learns_range:
-            return None
-        space = self.space
-        tree = (
-            space.readout.spare_tree
-            if self.settings.merges_trees
-            else space.searches[0].lanes[0].tree
-        )
-        header = space.forest.headers[tree]
-        return (header.lowest.item(), header.highest.item()) if header.lowest < math.inf else None
-
-    def _best_line(self) -> dict[str, Any]:
-        found = [each.line() for each in self.space.best_lines]
-        reward, moves = max(found, key=lambda each: each[0], default=(0, []))
-        if not moves:
-            return {}
-        (reward,) = unscaled([reward], reward_range(self.game))
-        return {"best_line": list(map(self.space.decode, moves)), "best_reward": reward}

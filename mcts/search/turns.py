@@ -45,6 +45,13 @@ class Decision(NamedTuple):
     seconds: float | None = None  # the agent's own, where our checks took time as well
 
 
+class Lesson(NamedTuple):
+    """A decision, with each move's probability under the search's policy."""
+
+    decision: Decision
+    policy: dict[Move, float]
+
+
 def fair_turn(game: Game, state: State, seed: int, history: Sequence[Move]) -> Turn:
     """A turn that tells its player no more than they may know."""
     return Turn(

@@ -1,16 +1,16 @@
 """Puts settings and a game together as searches, with the memory that they need."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
 
 from mcts.compile.layouts import is_words
-from mcts.game import MAX_PLAYERS, Game, max_plies
+from mcts.game import MAX_PLAYERS, Game, max_plies, reward_range, unscaled
 from mcts.game.sampling import is_sampled
 from mcts.native.marks import Static, is_compiled
 from mcts.native.memory import LANES, zeros
-from mcts.native.python_calls import Held
 from mcts.search.control import Controls
 from mcts.search.fields import Merger, all_fields
 from mcts.search.guard import Unguarded, guards
@@ -19,8 +19,8 @@ from mcts.search.interpreted.nodes import LiveTrees
 from mcts.search.interpreted.playouts import PlainPlayout
 from mcts.search.interpreted.stand_ins import StandIns
 from mcts.search.lane import LANE, STEP, Search
+from mcts.search.leaves.batch_caller import BatchCaller
 from mcts.search.leaves.best_line import BestLine
-from mcts.search.leaves.evaluators import BatchCaller, Batched
 from mcts.search.leaves.leaf_team import POST, LeafTeam
 from mcts.search.leaves.memories import Memories
 from mcts.search.leaves.playouts import JOB, Observer, Playouts
@@ -66,6 +66,7 @@ class Workspace:
         self.posts = zeros(threads, POST)
         self.guards = self._guards()
         self.searches: list[Search] = []
+        self.callers: list[BatchCaller] = []
         for thread in range(threads):
             self._add_thread(thread)
 
@@ -113,7 +114,8 @@ class Workspace:
             caller = BatchCaller(
                 settings.evaluator, self.game, self.decode, wiring.may_write_priors
             )
-            evaluator: Any = Batched(Held(caller))
+            self.callers.append(caller)
+            evaluator: Any = caller.batched
         else:
             evaluator = self._playouts(thread, wiring.statistics)
             if hasattr(settings.playout, "observe"):
@@ -198,6 +200,7 @@ class Workspace:
         return Readout(
             wiring.chooser(settings.final),
             self.forest,
+            improver=settings.root_policy if hasattr(settings.root_policy, "improve") else None,
             search=search if takes_descent(settings.final) else None,
             sources=search.lanes,
             batch=settings.lanes_each,
@@ -210,3 +213,18 @@ class Workspace:
             summaries=zeros(MAX_CHILDREN, SUMMARY),
             line=zeros(LINE_PLIES, np.int64),
         )
+
+    def learnt_range(self, position: int) -> tuple[float, float] | None:
+        if not self.rules.learns_range:
+            return None
+        own = self.searches[0].lanes[position * self.settings.lanes_each].tree
+        header = self.forest.headers[self.readout.spare_tree if self.settings.merges_trees else own]
+        return (header.lowest.item(), header.highest.item()) if header.lowest < math.inf else None
+
+    def best_line(self) -> dict[str, Any]:
+        """As fields of a result."""
+        if not self.best_lines:
+            return {}
+        reward, moves = max((each.line() for each in self.best_lines), key=lambda line: line[0])
+        (reward,) = unscaled([reward], reward_range(self.game))
+        return {"best_line": list(map(self.decode, moves)), "best_reward": reward} if moves else {}

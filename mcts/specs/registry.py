@@ -46,6 +46,7 @@ _BUILT_IN = {
         "time-division": "TimeDivision",
         "progressive-bias": "ProgressiveBias",
         "sequential-halving": "SequentialHalving",
+        "gumbel": "Gumbel",
         "regret-matching": "RegretMatching",
     },
     PLAYOUT: {

@@ -10,6 +10,7 @@ from mcts.native.marks import compiled, derived, with_derived
 from mcts.native.maths import inverse_sqrt, smaller, sqrt_log, upper_bound
 from mcts.policies.choosing import highest
 from mcts.policies.selection.first_play_urgency import FirstPlayUrgency
+from mcts.policies.selection.root_noise import RootNoise
 from mcts.search.amaf import amaf
 from mcts.search.tree import Node
 
@@ -82,17 +83,29 @@ class KLUCB:
 @compiled
 @dataclass(frozen=True)
 class PUCT:
-    """The largest mean + c prior sqrt(N) / (1 + n). An untried child has the mean `untried`."""
+    """The largest mean + c prior sqrt(N) / (1 + n). An untried child has the mean `untried`.
+
+    The root's priors are mixed with a draw from Dirichlet(`alpha`), which has the weight `noise`.
+    """
 
     c: float = 1.5
     untried: float = 0.5
+    noise: float = field(default=0.0, kw_only=True)
+    alpha: float | None = field(default=None, kw_only=True)
 
-    needs = ("prior",)
+    python_only = ("noise", "alpha")
     final = "visits"
 
     def __post_init__(self) -> None:
         require_number("c", self.c, 0)
         require_number("untried", self.untried, 0, 1)
+        require_number("noise", self.noise, 0, 1)
+        if self.alpha is not None:
+            require_number("alpha", self.alpha, 0.001, 1000)
+
+    @property
+    def needs(self) -> tuple[Any, ...]:
+        return ("prior", RootNoise(self.noise, self.alpha or 0.0)) if self.noise else ("prior",)
 
     def choose(self, node: Node, rng: Any) -> Node:
         return highest(self, node, self.c * math.sqrt(node.visits or 1))
