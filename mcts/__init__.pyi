@@ -6,6 +6,7 @@ from .agents.expert import Expert as Expert
 from .agents.flat import Flat as Flat
 from .agents.flat import FlatUCB as FlatUCB
 from .agents.human import Human as Human
+from .agents.learned import Learned as Learned
 from .agents.loading import load_agent as load_agent
 from .agents.openspiel import OpenSpielAgent as OpenSpielAgent
 from .agents.openspiel_bots import openspiel_bot as openspiel_bot

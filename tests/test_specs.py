@@ -69,3 +69,8 @@ def test_a_game_survives_its_spec(spec):
     again = mcts.load_game(mcts.spec_of(game))
     keys = [item.partition("=")[0] for item in spec.partition(":")[2].split(",")]
     assert [getattr(again, key) for key in keys] == [getattr(game, key) for key in keys]
+
+
+def test_commas_in_nested_brackets_belong_to_the_value():
+    game = "repeated_game(stage_game=matrix_rps(),num_repetitions=3)"
+    assert mcts.load_game(f"openspiel:game={game}").game == game

@@ -85,7 +85,7 @@ def _check_evaluator(agent: Any, has_many_playouts: bool) -> None:
 def check_on_game(agent: Any, settings: Settings, game: Game) -> None:
     name, players = type(game).__name__, player_count(game)
     _check_certainty(agent, settings, game)
-    can_estimate = hasattr(game, "heuristic") or reward_range(game) is None
+    can_estimate = hasattr(game, "heuristic") or settings.model or reward_range(game) is None
     if (agent.cutoff is not None or agent.minimax > 0) and not can_estimate:
         raise InputError(f"cutoff and minimax need a game with a `heuristic`; {name} has none")
     if agent.minimax > 0 and players != 2:

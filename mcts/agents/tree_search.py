@@ -11,7 +11,7 @@ from mcts.agents.recycling import Recycler
 from mcts.checking.ready import ready_game
 from mcts.compile.kernels import announcing
 from mcts.errors import require_int, require_number, require_positive, unknown
-from mcts.game import Game, State, player_count, require_choice
+from mcts.game import Game, Move, State, player_count, require_choice
 from mcts.game.hiding import is_hidden
 from mcts.game.sampling import is_sampled
 from mcts.native.memory import LANES
@@ -169,10 +169,14 @@ class MCTS(Agent):
             observers=self._observers(game) if uses_sets else None,
             determinisations=self.determinisations or 1,
             outcome_widening=self.outcome_widening if is_sampled(game) and not uses_sets else None,
+            model=self.learned_model(game),
             **{key: getattr(self, key) for key in _PASSED_ON},
         )
         check_on_game(self, settings, game)
         return settings
+
+    def learned_model(self, game: Game) -> Any:
+        """What takes the place of the game's heuristic, if anything does."""
 
     def _observers(self, game: Game) -> str:
         is_preferred = getattr(game, "observers", None) == "single" and allows_one_observer(self)
@@ -249,12 +253,20 @@ class MCTS(Agent):
         searcher.bindings += settings_bindings(self, game)
         return searcher
 
-    def search(self, game: Game, state: State, seed: int | None = None) -> SearchResult:
+    def search_turn(self, game: Game, turn: Turn) -> SearchResult:
+        if self.has_users_code:
+            return super().search_turn(game, turn)
+        return self.search(game, turn.state, turn.seed, turn.history)
+
+    def search(
+        self, game: Game, state: State, seed: int | None = None, history: Sequence[Move] = ()
+    ) -> SearchResult:
+        """The moves in `history` count towards the game's `max_plies`."""
         searcher = _searchers.take(self, game) or self._checked_searcher(ready_game(game), 1, True)
         moves, seed = require_choice(searcher.game, state), resolve_seed(seed)
         started = time.perf_counter()
         searcher.new_game(0)
-        searcher.start([Turn(0, state, seed)])
+        searcher.start([Turn(0, state, seed, history)])
         searcher.think(started)
         result = searcher.result(state, moves)
         result.seconds, result.seed = time.perf_counter() - started, seed
@@ -262,27 +274,27 @@ class MCTS(Agent):
             _searchers.keep(self, game, searcher)
         return result
 
-    def search_many(self, game: Game, states: Sequence[State], seed: int) -> Iterator[SearchResult]:
-        """As `search` on each, but in step, so that an evaluator gets the leaves of many."""
-        game = ready_game(game)
-        if player_count(game) == 1:  # a best line is kept for one position at a time
-            yield from (self.search(game, state, seed) for state in states)
-            return
-        searcher = replace(self, reuse=False).player(game, min(len(states), LANES)).searcher
-        for first in range(0, len(states), LANES):
-            turns = [Turn(slot, s, seed) for slot, s in enumerate(states[first : first + LANES])]
+    def search_many(self, game: Game, turns: Sequence[Turn]) -> Iterator[SearchResult]:
+        """As `search_turn` on each, but in step, so that an evaluator gets the leaves of many."""
+        searcher = replace(self, reuse=False).player(game, min(len(turns), LANES)).searcher
+        for first in range(0, len(turns), LANES):
+            group = [t._replace(slot=slot) for slot, t in enumerate(turns[first : first + LANES])]
             started = time.perf_counter()
-            for some in searcher.searched(turns):
+            for some in searcher.searched(group):
                 seconds = (time.perf_counter() - started) / len(some)
                 for position, turn in enumerate(some):
                     result = searcher.result(turn.state, game.legal_moves(turn.state), position)
-                    result.seconds, result.seed = seconds, seed
+                    result.seconds, result.seed = seconds, turn.seed
                     yield result
                 started = time.perf_counter()
 
-    def start(self, game: Game, state: State, seed: int | None = None) -> AnytimeSearch:
+    def start(
+        self, game: Game, state: State, seed: int | None = None, history: Sequence[Move] = ()
+    ) -> AnytimeSearch:
         """A search that can be run, paused, read and continued."""
-        return AnytimeSearch(self.searcher(game, 1, None, is_read=True), state, seed)
+        return AnytimeSearch(
+            self.searcher(game, 1, None, is_read=True), Turn(0, state, resolve_seed(seed), history)
+        )
 
 
 class TreePlayer(Player):

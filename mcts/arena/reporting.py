@@ -11,7 +11,6 @@ from typing import Any
 from mcts.arena.boards import Boards, states_of
 from mcts.arena.folder import RunFolder
 from mcts.arena.game_lists import StoredGames
-from mcts.arena.identity import behaviour_digest
 from mcts.arena.records import Record, values_of
 from mcts.arena.results import MatchResult, Meeting, Standing, TournamentResult
 from mcts.arena.scoreboard import Scoreboard
@@ -19,6 +18,7 @@ from mcts.checking.ready import ready_game
 from mcts.display.showing import Result
 from mcts.errors import InputError, require_int
 from mcts.game import Game, render, reward_range, unscaled
+from mcts.game.behaviour import behaviour_digest
 from mcts.game.notation import MoveReader
 from mcts.game.stalls import DEFAULT_TIMEOUT
 from mcts.specs import registry

@@ -10,10 +10,11 @@ from typing import Any
 from mcts.arena import format1
 from mcts.arena.entering import Changed, admit
 from mcts.arena.folder import RunFolder
-from mcts.arena.identity import Identity, behaviour_digest, identities, python_series
+from mcts.arena.identity import Identity, identities, python_series
 from mcts.display.runs import described_control
 from mcts.errors import InputError
 from mcts.game import Game
+from mcts.game.behaviour import behaviour_digest
 
 
 @functools.cache

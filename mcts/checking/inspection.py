@@ -20,6 +20,7 @@ from mcts.game.stalls import refusing_stalls
 from mcts.support.origins import describe_fault, is_built_in
 
 _KEPT_GAMES = 200
+_SECRETS_SECONDS = 3.0
 
 
 class Effort(NamedTuple):
@@ -27,6 +28,7 @@ class Effort(NamedTuple):
     light_games: int  # which skip the costly search for side effects
     plies: float  # for each of those two kinds
     seconds: float  # for each, and for the promises
+    is_thorough: bool = False  # also with tests that might blame sound rules
 
 
 class Inspection:
@@ -43,7 +45,7 @@ class Inspection:
                 for problem in self._play(games, is_strict, effort):
                     is_sound = False
                     yield problem
-            if is_sound and (overall := self._overall_problem(effort.seconds)):
+            if is_sound and (overall := self._overall_problem(effort)):
                 yield overall
 
     def _play(self, games: int, is_strict: bool, effort: Effort) -> Iterator[str]:
@@ -65,18 +67,19 @@ class Inspection:
             if plies <= 0 or time.perf_counter() >= deadline or self.unfinished == 3 == self.games:
                 return
 
-    def _overall_problem(self, seconds: float) -> str | None:
+    def _overall_problem(self, effort: Effort) -> str | None:
         def mentions(name: str) -> bool:
             return any(name in names_in(code) for code in self._contents.functions)
 
-        game, seen = self.game, self._seen
+        game, seen, seconds = self.game, self._seen, effort.seconds
         if not is_built_in(game):
             if problem := misread_players(game, seen, mentions) or misread_rewards(game, seen):
                 return problem
         try:
             promises = Promises(ready := adapted(game, self.habits()))
             if is_hidden(game):
-                Secrets(ready, self._rng).test(self.sample, time.perf_counter() + seconds)
+                secrets = Secrets(ready, self._rng, effort.is_thorough)
+                secrets.test(self.sample, time.perf_counter() + min(seconds, _SECRETS_SECONDS))
             promises.test(self.sample, time.perf_counter() + seconds)
         except Problem as problem:
             return str(problem)

@@ -2,13 +2,11 @@
 
 import random
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from mcts.checking.laws import Problem, RandomGame, place_after
-from mcts.compile.inference import attributes_of
+from mcts.checking.state_parts import Path, are_alike, exchanged, name_of, parts
 from mcts.game import CHANCE, Move, State, is_over, player_count, random_move, scaled_rewards
 from mcts.game.moves import bare, move_key, rank_of
 from mcts.native.rng import Rng
@@ -18,14 +16,16 @@ _DRAWS = 24  # a part that is drawn at random will not be the same in all of so 
 _TRIES = 12  # at finding a twin of one state
 _FUTURES, _FUTURE_PLIES = 8, 200
 _ENOUGH_STATES = 20  # to conclude that determinise never changes any
-_DEEPEST = 6
 
 
 class Secrets:
-    """`game` is adapted. A state's *twin* is another real one that its player cannot tell apart."""
+    """`game` is adapted. A state's *twin* is another real one that its player cannot tell apart.
 
-    def __init__(self, game: Any, rng: random.Random) -> None:
-        self._game, self._rng = game, rng
+    Where real twins are rare, one can be made up. It might break the rules, so that is optional.
+    """
+
+    def __init__(self, game: Any, rng: random.Random, makes_twins: bool) -> None:
+        self._game, self._rng, self._makes_twins = game, rng, makes_twins
         self._has_changed_any = False
 
     def test(self, sample: Sequence[RandomGame], deadline: float) -> None:
@@ -42,8 +42,11 @@ class Secrets:
                 break
             try:
                 self._test_draws(played.states[ply])
+                self._test_public_moves(played.states[ply])
                 if not is_late and (twin := self._twin(played, ply)):
                     self._test_twins(played.states[ply], *twin)
+                elif not is_late and self._makes_twins:
+                    self._test_made_up_twins(played.states[ply])
             except Problem as problem:
                 raise Problem(f"{problem} ({place_after(played.names[:ply])})") from None
         if len(choices) >= _ENOUGH_STATES and not self._has_changed_any:
@@ -73,10 +76,27 @@ class Secrets:
             )
         if self._choice(drawn) != self._choice(state):
             raise Problem("determinise() changed who moves, or their legal moves")
-        self._has_changed_any |= has_changed(before, snapshot(drawn)) or any(
-            game.observation(state, viewer) != game.observation(drawn, viewer)  # for opaque states
-            for viewer in range(player_count(game))
+        self._has_changed_any = self._has_changed_any or has_changed(
+            *(self._seen_whole(each) for each in (state, drawn))
         )
+
+    def _seen_whole(self, state: State) -> Any:
+        """A state from another language shows nothing of itself, so the game is asked too."""
+        game = self._game
+        views = [game.observation(state, viewer) for viewer in range(player_count(game))]
+        return snapshot([state, views, game.render(state) if hasattr(game, "render") else None])
+
+    def _test_public_moves(self, state: State) -> None:
+        game = self._game
+        if getattr(game, "public_moves", False) and len(moves := game.legal_moves(state)) > 1:
+            after = [game.play(state, move) for move in moves]
+            for viewer in {*range(player_count(game))} - {game.player(state)}:
+                is_unseen = len({game.observation(each, viewer) for each in after}) == 1
+                if is_unseen and not any(is_over(game, each) for each in after):
+                    raise Problem(
+                        f"public_moves is set, but player {viewer}'s observation() does not show "
+                        "which move is made here; remove it, or add the moves"
+                    )
 
     def _choice(self, state: State) -> Any:
         moves = frozenset(map(move_key, self._game.legal_moves(state)))
@@ -114,20 +134,38 @@ class Secrets:
                 "two states have the same observation() but other legal moves; it must hold all "
                 "that the player knows"
             )
+        self._require_no_leak(state, twin)
+
+    def _test_made_up_twins(self, state: State) -> None:
+        """Exchange a part that determinise keeps with a like one that it draws, as two cards."""
+        game, seat, kept = self._game, self._game.player(state), self._kept(state)
+        drawn = [path for path, _ in parts(state) if path not in kept]
+        pairs = [(one, other) for one in kept for other in drawn if are_alike(one, other)]
+        for pair in self._rng.sample(pairs, min(len(pairs), _TRIES)):
+            try:
+                twin = exchanged(state, *pair)
+                if game.observation(twin, seat) == game.observation(state, seat):
+                    return self._require_no_leak(state, twin)
+            except Problem:
+                raise
+            except Exception:  # the rules need not cope with such a state
+                continue
+
+    def _require_no_leak(self, state: State, twin: State) -> None:
         own, other = self._kept(state), self._kept(twin)
         kept = [name for name in own if name in other and own[name] != other[name]]
         # A state may hold more than matters, such as the order of past moves.
         if kept and any(self._future(state, s) != self._future(twin, s) for s in range(_FUTURES)):
             raise Problem(
-                f"determinise() leaves {kept[0]} as it is, though observation() does not show it, "
+                f"determinise() keeps {name_of(kept[0])}, which observation() does not show, "
                 "so agents would see it; draw it afresh, or add it to the observation"
             )
 
-    def _kept(self, state: State) -> dict[str, Any]:
+    def _kept(self, state: State) -> dict[Path, Any]:
         """The parts that are the same in every draw."""
-        kept = dict(_parts(self._drawn(state, 0), "state", _DEEPEST))
+        kept = dict(parts(self._drawn(state, 0)))
         for seed in range(1, _DRAWS):
-            drawn = dict(_parts(self._drawn(state, seed), "state", _DEEPEST))
+            drawn = dict(parts(self._drawn(state, seed)))
             kept = {name: part for name, part in kept.items() if drawn.get(name, ...) == part}
         return kept
 
@@ -151,18 +189,3 @@ def _require_comparable(observation: Any, again: Any) -> None:
             f"observation() gave {observation!r:.80}, which is not hashable or not equal to its "
             "copy; make it of numbers, strings and tuples"
         )
-
-
-def _parts(value: Any, name: str, depth: int) -> Iterator[tuple[str, Any]]:
-    """The smallest parts of a state, each with its name in Python."""
-    inner: dict[str, Any] = {}
-    if isinstance(value, Mapping):
-        inner = {f"[{key!r}]": item for key, item in value.items()}
-    elif isinstance(value, list | tuple | np.ndarray) and not hasattr(value, "_fields"):
-        inner = {f"[{index}]": item for index, item in enumerate(value)}
-    elif isinstance(snapshot(value), dict) or hasattr(value, "_fields"):
-        inner = {f".{key}": item for key, item in attributes_of(value).items()}
-    if not (inner and depth):
-        yield name, snapshot(value)
-    for step, item in inner.items() if depth else ():
-        yield from _parts(item, name + step, depth - 1)

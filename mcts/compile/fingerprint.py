@@ -29,7 +29,7 @@ _NEVER_COMPILED = (dict, set, frozenset)
 MEMOISED: Any = type(functools.cache(len))
 _OF_RECORDS = {*OPERATORS, "__init__", "__post_init__", "__copy__", "__deepcopy__"}
 _BY_NAME = (BuiltinFunctionType, np.ufunc, type(np.sum))
-_MARKS = ("is_outlined", "is_vectorised", "is_careful")
+_MARKS = ("is_outlined", "is_vectorised", "is_over_floats", "is_careful")
 
 
 def member(cls: type, name: str, default: Any = None) -> Any:

@@ -14,7 +14,9 @@ def vector_words() -> int:
 
 def add_hints(marked: Any, module: Any, is_for_boards: bool) -> None:
     """Pass on the marks of a Python function to the module that it was lowered into."""
-    if not is_for_boards:
+    if hasattr(marked, "is_over_floats"):
+        _advise_on_loops(module, 16, insists=True)
+    elif not is_for_boards:
         _advise_on_loops(module, vector_words() if hasattr(marked, "is_vectorised") else 1)
     else:
         _mark_stores(module)
@@ -33,7 +35,7 @@ def _mark_stores(module: Any) -> None:
                 step.set_metadata("tbaa", mark)
 
 
-def _advise_on_loops(module: Any, width: int) -> None:
+def _advise_on_loops(module: Any, width: int, insists: bool = False) -> None:
     """Overrule LLVM's cost model.
 
     It overprices 64-bit vector arithmetic. And it unrolls and vectorises the short loops over a
@@ -44,6 +46,8 @@ def _advise_on_loops(module: Any, width: int) -> None:
         module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(1)]),
         module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
     ]
+    if insists:  # even where it guesses that a loop is short
+        hints.append(module.add_metadata(["llvm.loop.vectorize.enable", ir.IntType(1)(1)]))
     for function in module.functions:
         for index, block in enumerate(function.blocks):
             if any(target in function.blocks[: index + 1] for target in block.terminator.operands):

@@ -177,7 +177,9 @@ def own_units(span: Sequence[float] | None, value: float | None) -> float | None
 
 def unscaled(rewards: Sequence[float], span: Sequence[float] | None) -> list[float]:
     """Rewards in [0, 1], back in the game's own range if that is known."""
-    low, high = span or (0, 1)
+    if span is None:
+        return list(rewards)
+    low, high = span
     return [float(f"{low + each * (high - low):.12g}") for each in rewards]
 
 

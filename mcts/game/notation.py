@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from mcts.errors import InputError
 from mcts.game import Game, Move, State, move_name
-from mcts.game.moves import Rolled, rank_of
+from mcts.game.moves import Rolled, bare, rank_of
 from mcts.game.sampling import has_random_outcome, is_sampled, played
 
 _PASS = re.compile(r".*pass.*|none|skip|--|-1", re.IGNORECASE)
-_SEEDED = re.compile(r"([^@]*)@([0-9]{1,18})")
+_SEEDED = re.compile(r"(.+)@([^@]*)")
 _MOST_TRIES = _MOST_KNOWN = 100_000
 
 
@@ -35,7 +35,9 @@ def parse_move(game: Game, state: State, text: str) -> Move:
     if len(alike) == 1:
         return alike[0]
     if is_sampled(game) and (seeded := _SEEDED.fullmatch(text)):
-        return Rolled(parse_move(game, state, seeded[1]), int(seeded[2]))
+        if not re.fullmatch("[0-9]{1,18}", seeded[2]):
+            raise InputError(f"in {text!r}, the seed after @ must be a whole number")
+        return Rolled(bare(parse_move(game, state, seeded[1])), int(seeded[2]))
     shown = ", ".join(list(names)[:20]) + (", ..." if len(names) > 20 else "")
     raise InputError(f"{text!r} is not legal here; the legal moves are {shown}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcts.errors import InputError
-from mcts.game import Game, Move, State, move_name, require_choice
+from mcts.game import Game, Move, State, max_plies, move_name, require_choice
 from mcts.game.notation import moves_named
 from mcts.support.files import read_text
 from mcts.support.spreadsheets import (
@@ -117,4 +117,6 @@ def _position(game: Game, moves: str) -> Position:
     history = moves_named(game, moves)
     state = functools.reduce(game.play, history, game.initial_state())
     require_choice(game, state)
+    if len(history) >= max_plies(game):
+        raise InputError(f"the game is cut off after {max_plies(game):,} plies (max_plies)")
     return Position(history, state)

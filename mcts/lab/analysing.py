@@ -8,7 +8,7 @@ from mcts.agents.loading import load_agent
 from mcts.agents.tree_search import MCTS
 from mcts.checking.ready import ready_game
 from mcts.errors import InputError, require_int
-from mcts.game import State, own_move
+from mcts.game import State, own_move, player_count
 from mcts.game.positions import Positions, load_positions
 from mcts.search.result import SearchResult
 from mcts.search.turns import fair_turn
@@ -43,15 +43,16 @@ def analyses(
         raise InputError("only an MCTS agent has a tree to show below its first ply")
     agent.check(game)
     starts = load_positions(game, moves, positions, state)
-    if depth == 1 and len(starts) > 1 and type(agent) is MCTS and agent.evaluator:
-        states = [fair_turn(game, start.state, seed, ()).state for start in starts]
-        for result, start in zip(agent.search_many(game, states, seed), starts):
+    has_many = depth == 1 and len(starts) > 1 and player_count(game) > 1  # or it has a best line
+    if has_many and type(agent) is MCTS and agent.evaluator:
+        turns = [fair_turn(game, start.state, seed, start.history) for start in starts]
+        for result, start in zip(agent.search_many(game, turns), starts):
             result.state = start.state
             yield result
         return
     for position in starts:
         if depth > 1 and isinstance(agent, MCTS):
-            yield agent.start(game, position.state, seed).run().result(depth)
+            yield agent.start(game, position.state, seed, position.history).run().result(depth)
             continue
         started = time.perf_counter()
         result = agent.search_turn(game, fair_turn(game, position.state, seed, position.history))

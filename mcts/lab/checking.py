@@ -64,7 +64,7 @@ def check(
     if perft and is_sampled(game):
         raise InputError("perft cannot count the outcomes of a game that samples them")
     inspection = Inspection(game, seed)
-    found = list(inspection.problems(Effort(games, 0, math.inf, _FULL_SECONDS)))
+    found = list(inspection.problems(Effort(games, 0, math.inf, _FULL_SECONDS, is_thorough=True)))
     one_of_each_kind = list({problem[:24]: problem for problem in reversed(found)}.values())[::-1]
     result = CheckResult(spec_of(game), True, one_of_each_kind, [], inspection.games, seed)
     if inspection.unfinished:

@@ -16,7 +16,7 @@ from mcts.arena.results import MatchResult
 from mcts.arena.resuming import refusal
 from mcts.arena.run import Options, Run
 from mcts.errors import InputError
-from mcts.game import Game
+from mcts.game import Game, reward_range
 from mcts.specs.loading import spec_of
 from mcts.support.files import locked, read_text, require_absent, write_text
 from mcts.support.journal import Journal, parsed
@@ -61,6 +61,8 @@ class Study:
 
 def match_plan(game: Game, options: Options) -> dict[str, Any]:
     """The options that all the matches of a study must share."""
+    if reward_range(game) is None:
+        raise InputError("scores from several matches can be compared only with a reward_range")
     openings = Openings.of(game, options.opening_plies, options.moves, options.openings)
     control = TimeControl.of(options.move_time, options.clock, options.time_margin)
     return openings.entry(game) | {"time_control": control}

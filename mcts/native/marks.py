@@ -56,6 +56,12 @@ def vectorised(function: Marked) -> Marked:
     return function
 
 
+def over_floats(function: Marked) -> Marked:
+    """Likewise for a loop over 32-bit floats. It takes 16 at a time, on every processor."""
+    function.is_over_floats = True  # type: ignore[attr-defined]
+    return function
+
+
 def careful(function: Marked) -> Marked:
     """Compile one of our functions with the checks that users' code gets."""
     function.is_careful = True  # type: ignore[attr-defined]

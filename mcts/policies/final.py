@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 from mcts.errors import InputError, require_number
 from mcts.game import Game, player_count
+from mcts.game.hiding import require_certainty
 from mcts.native.marks import compiled, derived
 from mcts.native.maths import larger
 from mcts.policies.choosing import as_seen_by, highest
@@ -68,6 +69,7 @@ class BestReward:
     node_fields: ClassVar = {"best_reward": "max"}
 
     def prepare(self, game: Game) -> Self:
+        require_certainty(game, "final=best")
         if player_count(game) > 1:
             raise InputError("final=best counts on every move going its way: it is for one player")
         return self

@@ -5,23 +5,22 @@ import time
 from typing import Self
 
 from mcts.errors import InputError, require_int, require_positive
-from mcts.game import CHANCE, State, require_choice
+from mcts.game import CHANCE, require_choice
 from mcts.game.hiding import is_hidden
 from mcts.search.readout import value_of
 from mcts.search.result import MoveResult, SearchResult
 from mcts.search.searcher import Searcher
 from mcts.search.tree import MAX_VISITS, Node
 from mcts.search.turns import Turn
-from mcts.support.seeds import resolve_seed
 
 
 class AnytimeSearch:
     """Made by `MCTS.start`. Running 400 iterations and then 600 gives the search of 1,000."""
 
-    def __init__(self, searcher: Searcher, state: State, seed: int | None) -> None:
-        self._searcher, self.seed, self.seconds = searcher, resolve_seed(seed), 0.0
-        self._state, self._moves = state, require_choice(searcher.game, state)
-        searcher.start([Turn(0, state, self.seed)])
+    def __init__(self, searcher: Searcher, turn: Turn) -> None:
+        self._searcher, self.seed, self.seconds = searcher, turn.seed, 0.0
+        self._state, self._moves = turn.state, require_choice(searcher.game, turn.state)
+        searcher.start([turn])
         searcher.run(0)
 
     def run(self, iterations: int | None = None, seconds: float | None = None) -> Self:

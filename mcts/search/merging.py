@@ -14,9 +14,22 @@ def merged(readout: Any, first_tree: int) -> Node:
         _add(readout, total, part, tree == first_tree)
         _add_children(readout, total, part)
         for child in part.children:
-            if readout.merges_replies:
+            if not readout.is_apart:
                 _add_children(readout, _child_by_move(total, child.move), child)
+    if readout.is_apart:
+        for child in total.children:
+            child.row.total = child.visits * _even_mean(readout, first_tree, child.move)
     return total
+
+
+def _even_mean(readout: Any, first_tree: int, move: int) -> float:
+    """Each state counts once. Its visits would favour the states in which the move is good."""
+    total, count = 0.0, 0
+    for tree in range(first_tree, first_tree + readout.trees_each):
+        for child in readout.forest.tree(tree).root.all_children:
+            if child.move == move and child.visits:
+                total, count = total + child.position.row.total / child.position.visits, count + 1
+    return total / (count or 1)
 
 
 def _add_children(readout: Any, total: Node, part: Node) -> None:

@@ -28,7 +28,7 @@ class Readout:
     sources: Any  # the first thread's lanes
     batch: int
     merges: Static  # the `trees_each` trees of a search are added up,
-    merges_replies: bool  # two levels deep, unless they start from different states,
+    is_apart: bool  # though they may start from different states,
     mergers: Any  # with the statistics' fields,
     trees_each: int
     spare_tree: int  # in this one

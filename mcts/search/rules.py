@@ -47,6 +47,7 @@ class Rules:
     is_hidden: Static
     is_sampled: Static
     learns_range: Static
+    network: Any  # a learned heuristic in place of the game's, or None
     dice: Any  # the stream that outcomes are drawn from
     examples: Static  # of a user's compiled game, for the compiler; or None
 
@@ -70,6 +71,8 @@ class Rules:
         return reward
 
     def heuristic(self, state: State, player: int) -> float:
+        if self.network:
+            return self.network.value(self.game, state, player)
         estimate = float(self.game.heuristic(state, player))
         if self.learns_range:
             return _in_own_units(estimate)
@@ -157,6 +160,7 @@ def rules_of(
         is_hidden=Static(is_hidden(game)),
         is_sampled=Static(is_sampled(game)),
         learns_range=Static(reward_range(game) is None),
+        network=None,
         dice=game.dice if is_sampled(game) else zeros(1, STREAM),
         examples=Static(examples),
     )

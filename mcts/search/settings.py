@@ -35,6 +35,7 @@ class Settings:
     determinisations: int  # states that are searched apart, each in a tree of its own
     outcome_widening: float | None  # for sampled outcomes in full view; otherwise None
     keeps_best_line: bool = False
+    model: Any = None  # a learned heuristic
 
     @functools.cached_property
     def parts(self) -> list[Any]:

@@ -108,6 +108,9 @@ class Workspace:
         wiring, rules = self._wiring(stand_ins), self.rules
         if thread > 0 and settings.has_outcomes:  # for dice of its own
             rules, _ = rules_of(self.game, not self._is_playout_native, twin=rules)
+        if settings.model:
+            network = settings.model.network(self.form.layout)
+            rules = dataclasses.replace(rules, network=network, has_heuristic=Static(True))
         path_capacity = (max_plies(self.game) * (1 + settings.has_outcomes) + 2) | 1
         observers: list[Any] = self.best_lines[thread : thread + 1]
         if settings.evaluator:
@@ -205,7 +208,7 @@ class Workspace:
             sources=search.lanes,
             batch=settings.lanes_each,
             merges=Static(settings.merges_trees),
-            merges_replies=settings.determinisations == 1,
+            is_apart=settings.determinisations > 1,
             mergers=Chain.of(mergers) if settings.merges_trees else None,
             trees_each=settings.trees_each,
             spare_tree=len(self.forest.headers) - 1,

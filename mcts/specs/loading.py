@@ -17,6 +17,7 @@ from mcts.game import (
     player_names,
     reward_range,
 )
+from mcts.game.adapter import Adapted
 from mcts.game.hiding import is_hidden
 from mcts.game.state_classes import why_not_a_game
 from mcts.specs import registry
@@ -38,7 +39,8 @@ def _part_kinds(cls: Any) -> dict[str, str]:
 
 def load_game(game: Any) -> Game:
     """The game that a spec names. A game object is checked and returned."""
-    game = load(GAME, game)
+    if isinstance(game := load(GAME, game), Adapted):
+        return game
     if not all(callable(getattr(game, name, None)) for name in METHODS):
         raise InputError(why_not_a_game(game))
     require_signatures(game, GAME)
@@ -54,6 +56,10 @@ def load_game(game: Any) -> Game:
     ):
         raise InputError(
             f"reward_range must be two finite numbers, low and high, or None; not {span!r}"
+        )
+    if hasattr(game, "determinize") and not hasattr(game, "determinise"):
+        raise InputError(
+            "rename determinize to determinise; it goes with observation(state, player)"
         )
     if is_hidden(game) != hasattr(game, "determinise"):
         raise InputError(

@@ -75,6 +75,7 @@ _BUILT_IN = {
         "flat-ucb": "FlatUCB",
         "alphabeta": "AlphaBeta",
         "expert": "Expert",
+        "learned": "Learned",
         "openspiel": "OpenSpielAgent",
         "engine": "Engine",
         "human": "Human",

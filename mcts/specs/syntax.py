@@ -11,6 +11,7 @@ from mcts.errors import InputError, unknown
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
+_BRACKETS = r"\((?:[^()]|" * 3 + r"\([^()]*\)" + r")*\)" * 3  # up to four deep
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
@@ -26,7 +27,7 @@ def parse(text: str) -> Spec:
     name, _, tail = rest.partition(":")
     settings: dict[str, str] = {}
     # Commas inside brackets belong to the value, as in game=hex(num_rows=5,num_cols=5).
-    for item in re.findall(r"(?:\([^()]*\)|[^,])+", tail):
+    for item in re.findall(rf"(?:{_BRACKETS}|[^,])+", tail):
         key, equals, value = (part.strip() for part in item.partition("="))
         key = plain_key(key)
         if not (key and equals and value):

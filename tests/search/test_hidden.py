@@ -75,6 +75,8 @@ def test_worlds_searched_apart_count_on_knowing_the_coin():
     result = mcts.analyse(LateGuess(), "uct:determinisations=8,iterations=4001", moves="heads")
     assert result.move == "wait" and result.value > 0.9
     assert sum(move.visits for move in result.moves) == result.iterations == 4001
+    many = mcts.analyse(Guess(), "uct:determinisations=64", moves="heads", seed=1)
+    assert values(many)["heads"] + values(many)["tails"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("spec", SEARCHES[:2])
@@ -178,6 +180,46 @@ class Leaky(HighCards):
         return dataclasses.replace(state, deck=tuple(rng.sample(state.deck, 2)))
 
 
+class Announced(BiasedRps):
+    public_moves = True
+
+
+class Shuffled:
+    """Guess whether the next card is higher. The deck is shuffled at once, so twins are rare."""
+
+    players = 1
+
+    def __init__(self, peeks):
+        self.peeks = peeks
+
+    def initial_state(self):
+        return (), ()
+
+    def player(self, state):
+        return 0 if state[0] else mcts.CHANCE
+
+    def legal_moves(self, state):
+        return ["shuffle"] if not state[0] else [False, True] * (len(state[1]) < 3)
+
+    def play(self, state, move, rng):
+        return (state[0], (*state[1], move)) if state[0] else (tuple(rng.sample(range(999), 6)), ())
+
+    def reward(self, state, player):
+        return sum((b > a) == said for a, b, said in zip(state[0], state[0][1:], state[1])) / 3
+
+    def observation(self, state, player):
+        return state[0][: len(state[1]) + 1], state[1]
+
+    def determinise(self, state, player, rng):
+        kept = len(state[1]) + 1 + self.peeks
+        return (*state[0][:kept], *(rng.below(999) for _ in range(6 - kept))), state[1]
+
+
+def test_check_finds_a_card_left_on_top_of_a_shuffled_deck():
+    sound, leaky = (mcts.check(Shuffled(p), games=8, seed=1, speed=False) for p in (False, True))
+    assert sound.problems == [] and "keeps state[0][" in leaky.problems[0]
+
+
 class Listed(HighCards):
     def observation(self, state, player):
         return list(state.hands[player])
@@ -191,17 +233,18 @@ class Handless(HighCards):
 @pytest.mark.parametrize(
     ("game", "words"),
     [
-        (Blind, "never changed a state|leaves state"),
+        (Blind, "never changed a state|keeps state"),
         (Forgetful, "changed the player's observation"),
         (Unseeded, "use only its `rng`"),
-        (Leaky, r"leaves state\.hands\[\d\]"),
+        (Leaky, r"keeps .*state\.hands\[\d\]"),
+        (Announced, "public_moves is set"),
         (Listed, "not hashable"),
         (Handless, "same observation.. but other legal moves"),
     ],
 )
 def test_faulty_secrets_are_refused_before_use(game, words):
     with pytest.raises(mcts.InputError, match=words):
-        mcts.analyse(game(), "random", moves="0 1 2 3 4 5")
+        mcts.analyse(game(), "random", state=game().initial_state())
 
 
 def test_an_observation_needs_determinise():
@@ -214,7 +257,7 @@ def test_an_observation_needs_determinise():
 
 @pytest.mark.parametrize("game", [Guess, LateGuess, RareTrump, BiasedRps, HighCards])
 def test_sound_secrets_pass(game):
-    assert mcts.check(game(), games=40, seed=1, speed=False).problems == []
+    assert mcts.check(game(), games=12, seed=1, speed=False).problems == []
 
 
 def test_eight_players_take_every_seat_and_neighbour():

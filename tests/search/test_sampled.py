@@ -81,6 +81,15 @@ def test_means_are_exact_though_the_range_has_grown():
 def test_a_game_that_is_cut_off_keeps_its_rewards_so_far():
     result = mcts.analyse(Garden(), "uct:iterations=2000", seed=1)
     assert (result.best_line, result.best_reward) == (["plant"] * 4 + ["pick"] * 4, 16)
+    late = mcts.analyse(Garden(), "uct", moves=["plant"] * 7, seed=1)
+    assert (late.best_line, late.best_reward) == (["pick"], 7)
+    with pytest.raises(mcts.InputError, match="cut off after 8 plies"):
+        mcts.analyse(Garden(), "uct", moves=["plant"] * 8)
+
+
+def test_studies_take_sampled_games():
+    found = mcts.ladder(Race(), "uct", budget=[5], reference="random", games=2, seed=1, workers=1)
+    assert len(found.to_json()["results"]) == 1
 
 
 def test_a_match_without_a_range_keeps_own_units(tmp_path):

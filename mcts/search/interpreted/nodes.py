@@ -12,7 +12,7 @@ from mcts.native.memory import live_rows
 from mcts.search.tree import Forest, Node, Tree
 
 _KEPT_NODES = 100_000  # of a whole forest; about 40 MB
-_children_of = vars(Node)["children"].fget
+_children_of, _all_children_of = (vars(Node)[name].fget for name in ("children", "all_children"))
 
 
 class LiveNode(Node):
@@ -29,6 +29,11 @@ class LiveNode(Node):
     @property
     def children(self) -> Any:
         found = _children_of(self)
+        return self.tree.children(found.first, found.width)
+
+    @property
+    def all_children(self) -> Any:
+        found = _all_children_of(self)
         return self.tree.children(found.first, found.width)
 
     def with_note(self, note: int) -> Node:

@@ -1,0 +1,1 @@
+"""A small value network that compiled code evaluates and trains."""

@@ -1,0 +1,193 @@
+"""A network's weights with all that is needed to use them, and the file that holds them."""
+
+import hashlib
+import io
+import json
+import random
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcts.compile.layouts import Layout
+from mcts.errors import InputError
+from mcts.game import (
+    Game,
+    State,
+    is_over,
+    max_plies,
+    player_count,
+    random_move,
+    scaled_rewards,
+)
+from mcts.game.behaviour import behaviour_digest
+from mcts.game.hiding import require_exactness
+from mcts.learning.inputs import (
+    BLANK,
+    FIRST_ROW,
+    INPUT,
+    ByteInputs,
+    FeatureInputs,
+    byte_rows,
+    bytes_of,
+)
+from mcts.learning.network import ROWS_AT_ONCE, Network
+from mcts.native.marks import StaticInt, is_compiled
+from mcts.native.memory import zeros
+from mcts.search.features import Features
+from mcts.search.rules import rules_of
+from mcts.specs.loading import spec_of
+from mcts.support.files import write_bytes
+from mcts.support.origins import is_built_in
+
+FORMAT = 1
+UNITS_AT_ONCE = 16
+_ARRAYS = ("weights", "outputs", "places", "rows")
+_SAMPLE_STATES, _PROBE_STATES = 6000, 40
+
+
+@dataclass
+class Model:
+    game: str
+    rules: str  # a digest of what they do
+    inputs: str  # a digest of the inputs of some states
+    weights: np.ndarray = field(repr=False)  # by input and hidden unit
+    outputs: np.ndarray = field(repr=False)  # by mover, head and hidden unit
+    places: np.ndarray = field(repr=False)  # with `rows`, as in `ByteInputs`; empty for features
+    rows: np.ndarray = field(repr=False)
+    record: dict[str, Any] = field(default_factory=dict)  # of its training
+
+    @staticmethod
+    def untrained(game: Game, width: int, seed: int) -> "Model":
+        require_learnable(game)
+        states, players = _random_states(game, _SAMPLE_STATES), player_count(game)
+        # Our games are packed into words, which are quicker to read than their features.
+        if hasattr(game, "features") and not is_built_in(game):
+            places, rows = np.zeros(0, np.int32), np.zeros((0, 256), np.int32)
+            sample = Features(game).of_states()(states).reshape(len(states), -1)
+            count, energy = FIRST_ROW + sample.shape[1], np.square(sample).sum(axis=1).mean()
+        else:
+            places, rows = byte_rows(sample := bytes_of(_layout(game), states))
+            count = rows.max() + 1
+            energy = (rows[np.arange(len(places)), sample[:, places]] != BLANK).sum(axis=1).mean()
+        endings = [sum(scaled_rewards(game, state)) for state in states if is_over(game, state)]
+        heads = 1 if players == 2 and np.allclose(endings, 1) else players
+        rng, energy = np.random.default_rng(seed), max(float(energy), 1e-9)
+        weights = rng.normal(0, 0.2 / energy**0.5, (count, width)).astype(np.float32)
+        outputs = rng.normal(0, 1.6 / width**0.5, (players + 1, heads, width)).astype(np.float32)
+        weights[BLANK] = 0
+        digests = behaviour_digest(game), _inputs_digest(game, len(places) == 0)
+        return Model(spec_of(game), *digests, weights, outputs, places, rows, {"energy": energy})
+
+    def require_for(self, game: Game) -> None:
+        require_learnable(game)
+        if behaviour_digest(game) != self.rules or len(self.outputs) != player_count(game) + 1:
+            changed = ", whose rules have changed since" * (spec_of(game) == self.game)
+            other = f", not {spec_of(game)}" * (spec_of(game) != self.game)
+            raise InputError(f"the model was trained on {self.game}{changed}{other}")
+        if _inputs_digest(game, len(self.places) == 0) != self.inputs:
+            raise InputError(
+                "the game's states or features have changed since the model was trained"
+            )
+
+    def network(self, layout: Layout) -> Network:
+        """With a copy of the weights."""
+        (count, width), heads = self.weights.shape, self.outputs.shape[1]
+        encoder: Any = FeatureInputs(count - FIRST_ROW)
+        if len(self.places):
+            encoder = ByteInputs.of(layout, self.places, self.rows)
+        layers = zeros(self.weights.size, np.float32), zeros(self.outputs.size, np.float32)
+        layers[0][:], layers[1][:] = self.weights.ravel(), self.outputs.ravel()
+        buffers = zeros(encoder.size + ROWS_AT_ONCE, INPUT), zeros(2 * width, np.float32)
+        return Network(encoder, StaticInt(width), StaticInt(heads), *layers, *buffers)
+
+    def digest(self) -> str:
+        return hashlib.sha256(
+            b"".join(getattr(self, name).tobytes() for name in _ARRAYS)
+        ).hexdigest()
+
+    def save(self, path: str | Path) -> None:
+        about = {"format": FORMAT} | {k: v for k, v in vars(self).items() if k not in _ARRAYS}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        np.savez_compressed(content := io.BytesIO(), about=json.dumps(about), **arrays)
+        write_bytes(Path(path), content.getvalue())
+
+    @staticmethod
+    def load(path: str | Path) -> "Model":
+        """The file holds only numbers and text, so nothing in it is run."""
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                about = json.loads(str(stored["about"]))
+                if (found := about.pop("format")) != FORMAT:
+                    raise InputError(f"{path} has format {found}; this version reads {FORMAT}")
+                model = Model(**about, **{name: stored[name] for name in _ARRAYS})
+            if model._is_whole():
+                return model
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            EOFError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ):
+            pass
+        raise InputError(f"{path} is damaged, or is not a model from `mcts train`")
+
+    def _is_whole(self) -> bool:
+        """Compiled code trusts these shapes and indexes."""
+        (count, width), (movers, heads, other_width) = self.weights.shape, self.outputs.shape
+        return (
+            width == other_width > 0
+            and count > FIRST_ROW
+            and (heads == movers - 1 or (heads, movers) == (1, 3))
+            and all(np.isfinite(layer).all() for layer in (self.weights, self.outputs))
+            and self.rows.shape == (*self.places.shape, 256)
+            and self.rows.dtype == self.places.dtype == np.int32
+            and 0 <= self.rows.min(initial=0) <= self.rows.max(initial=0) < count
+            and self.places.min(initial=0) >= 0
+            and isinstance(self.record, dict)
+        )
+
+
+def require_learnable(game: Game) -> None:
+    require_exactness(game, "a learned model")
+    if not is_compiled(game):
+        raise InputError(
+            f"a learned model needs a compiled game; put @mcts.compiled on {type(game).__name__}"
+        )
+
+
+def _layout(game: Game) -> Layout:
+    return rules_of(game)[1].layout
+
+
+def _random_states(game: Game, count: int) -> list[State]:
+    """Always the same ones, from whole games."""
+    rng = random.Random(0)
+    states: list[State] = []
+    while len(states) < count:
+        states.append(game.initial_state())
+        for _ in range(min(max_plies(game), count)):
+            if is_over(game, states[-1]):
+                break
+            states.append(game.play(states[-1], random_move(game, states[-1], rng)))
+    return states
+
+
+def _inputs_digest(game: Any, has_features: bool) -> str:
+    states = _random_states(game, _PROBE_STATES)
+    if not has_features:
+        return hashlib.sha256(bytes_of(_layout(game), states).tobytes()).hexdigest()[:32]
+    if not hasattr(game, "features"):
+        return ""
+    features = np.array([game.features(state) for state in states], np.float32).round(4)
+    return hashlib.sha256(features.tobytes()).hexdigest()[:32]
