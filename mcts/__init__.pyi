@@ -39,6 +39,8 @@ from .lab.rungs import Ladder as Ladder
 from .lab.self_play import selfplay as selfplay
 from .lab.serving import engine as engine
 from .lab.terminal_play import play as play
+from .lab.training import Training as Training
+from .lab.training import train as train
 from .lab.training_data import TrainingData as TrainingData
 from .lab.tuning import tune as tune
 from .native.marks import compiled as compiled

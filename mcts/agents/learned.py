@@ -10,12 +10,14 @@ from mcts.game import Game
 from mcts.learning.model import Model
 from mcts.policies.selection.ucb import UCT
 
+_POLICY = UCT(c=0.15)
+
 
 @dataclass(frozen=True)
 class Learned(MCTS):
     """Searches with a trained `model` in place of playouts. It takes every key of MCTS."""
 
-    policy: Any = field(default=UCT(0.15), kw_only=True)
+    policy: Any = field(default=_POLICY, kw_only=True)
     model: Any = None  # a file, or a `Model`
     cutoff: int | None = field(default=0, kw_only=True)
     minimax: float = field(default=0.5, kw_only=True)

@@ -43,3 +43,20 @@ def selfplay(
             scheduler=scheduler,
         )
     show(result, json)
+
+
+def train(
+    game: GameSpec,
+    out: Annotated[
+        str, typer.Option(metavar="FILE", help="For the model. The same command resumes it.")
+    ],
+    seconds: Annotated[float, typer.Option(help="The training that it is to have in all.")] = 300,
+    width: Annotated[int | None, typer.Option(help="Hidden units. Default: 128.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Threads. Default: all cores.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Of the first weights and the games.")] = None,
+    json: Json = False,
+) -> None:
+    """Teach a small model by self-play, for the agent `learned`."""
+    with showing_if_interrupted(json):
+        result = mcts.train(game, seconds, out=out, width=width, workers=workers, seed=seed)
+    show(result, json)

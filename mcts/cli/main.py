@@ -33,6 +33,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     arena.replay,
     lab.tune,
     lab.profile,
+    learning.train,
     learning.selfplay,
     positions.check,
     positions.list_command,

@@ -39,6 +39,12 @@ def value_type(item: Any) -> Any:
     return types.float64 if item.kind == "f" else types.int64
 
 
+def item_type(pointer: Pointer) -> Any:
+    """A buffer of 32-bit floats is for vector arithmetic, so its items stay narrow."""
+    is_single = isinstance(pointer.item, np.dtype) and pointer.item == np.float32
+    return types.float32 if is_single else value_type(pointer.item)
+
+
 def item_size(context: Any, pointer: Pointer) -> int:
     if not pointer.holds_states:
         return pointer.item.itemsize
@@ -97,7 +103,7 @@ def state_address(context: Any, builder: Any, pointer: Pointer, address: Any) ->
 class _GetItem(AbstractTemplate):
     def generic(self, arguments: tuple, _: dict) -> Any:
         if isinstance(arguments[0], Pointer) and isinstance(arguments[1], types.Integer):
-            return signature(value_type(arguments[0].item), arguments[0], types.int64)
+            return signature(item_type(arguments[0]), arguments[0], types.int64)
         return None
 
 
@@ -127,7 +133,8 @@ def _get_item(context: Any, builder: Any, call: Any, values: Any) -> Any:
     pointer = call.args[0]
     address = item_address(context, builder, pointer, *values)
     if not pointer.holds_states:
-        return _read(context, builder, address, pointer.item, str(pointer.item))
+        value = _read(context, builder, address, pointer.item, str(pointer.item))
+        return context.cast(builder, value, value_type(pointer.item), item_type(pointer))
     if pointer.in_columns:
         columns = _columns(builder, address, pointer.item)
         words = [_tag(builder, builder.load(column), "state") for column in columns]

@@ -12,6 +12,7 @@ from mcts.display.ladder_plot import plot_ladder
 from mcts.display.plots import (
     COLOURS,
     draw_bars,
+    draw_curves,
     drawing,
     plot_comparison,
     plot_profile,
@@ -150,7 +151,18 @@ def _training_data(result: Any, path: Any) -> Figure:
     return figure
 
 
+def _training(result: Any, path: Any) -> Figure:
+    with drawing(path, 7, 4) as figure:
+        axes = figure.add_subplot(title=result.game, xlabel="Seconds of training", ylim=(0, 102))
+        axes.set_ylabel(f"Score against {result.reference}, in %")
+        if points := [(p.seconds, *(100 * each for each in p[-3:])) for p in result.curve]:
+            draw_curves(axes, {f"learned, {result.iterations} iterations (95% interval)": points})
+        axes.set_xlim(left=0)
+    return figure
+
+
 _FIGURES = {
+    "Training": _training,
     "TrainingData": _training_data,
     "MatchResult": _match,
     "TournamentResult": _tournament,

@@ -280,7 +280,28 @@ def _training_data(result: Any) -> Iterator[Any]:
     yield text(f"{result.seconds:.1f} s{share}, seed {result.seed}", "dim")
 
 
+def _training(result: Any) -> Iterator[Any]:
+    yield text(f"A model of {result.game}", "bold")
+    yield from interruption(result)
+    if result.curve:
+        yield f"At {result.iterations} iterations a move, against {result.reference}:"
+        rows = (
+            (
+                f"{p.seconds:,.1f}",
+                count(p.games),
+                f"{p.score:.0%}",
+                span(p.score_low, p.score_high, ".0%"),
+            )
+            for p in result.curve
+        )
+        yield table(("Seconds", "Practice games", "Score", "95% interval"), rows, left=0)
+    if result.file:
+        yield f"Play it as learned:model={result.file}"
+    yield text(f"{result.games:,} games, {result.seconds:,.1f} s in all, seed {result.seed}", "dim")
+
+
 _LAYOUTS = {
+    "Training": _training,
     "TrainingData": _training_data,
     "MatchResult": runs.match,
     "TournamentResult": runs.tournament,

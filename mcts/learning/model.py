@@ -44,7 +44,6 @@ from mcts.support.files import write_bytes
 from mcts.support.origins import is_built_in
 
 FORMAT = 1
-UNITS_AT_ONCE = 16
 _ARRAYS = ("weights", "outputs", "places", "rows")
 _SAMPLE_STATES, _PROBE_STATES = 6000, 40
 
@@ -58,7 +57,11 @@ class Model:
     outputs: np.ndarray = field(repr=False)  # by mover, head and hidden unit
     places: np.ndarray = field(repr=False)  # with `rows`, as in `ByteInputs`; empty for features
     rows: np.ndarray = field(repr=False)
-    record: dict[str, Any] = field(default_factory=dict)  # of its training
+    energy: float  # the mean sum of the squares of a state's inputs
+    seed: int
+    seconds: float = 0.0  # of training so far
+    games: int = 0
+    curve: list[list[float]] = field(default_factory=list)  # the rows of `Training.curve`
 
     @staticmethod
     def untrained(game: Game, width: int, seed: int) -> "Model":
@@ -80,7 +83,7 @@ class Model:
         outputs = rng.normal(0, 1.6 / width**0.5, (players + 1, heads, width)).astype(np.float32)
         weights[BLANK] = 0
         digests = behaviour_digest(game), _inputs_digest(game, len(places) == 0)
-        return Model(spec_of(game), *digests, weights, outputs, places, rows, {"energy": energy})
+        return Model(spec_of(game), *digests, weights, outputs, places, rows, energy, seed)
 
     def require_for(self, game: Game) -> None:
         require_learnable(game)
@@ -154,7 +157,8 @@ class Model:
             and self.rows.dtype == self.places.dtype == np.int32
             and 0 <= self.rows.min(initial=0) <= self.rows.max(initial=0) < count
             and self.places.min(initial=0) >= 0
-            and isinstance(self.record, dict)
+            and min(self.energy, self.seconds + 1, self.games + 1, self.seed + 1) > 0
+            and np.array(self.curve, float).shape in ((0,), (len(self.curve), 5))
         )
 
 

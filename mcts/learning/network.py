@@ -9,7 +9,7 @@ from mcts.game import State
 from mcts.learning.inputs import BIAS, BLANK
 from mcts.native.marks import StaticInt, compiled, over_floats
 from mcts.native.maths import larger, quick_exp, smaller
-from mcts.native.memory import as_array, offset
+from mcts.native.memory import offset
 
 ROWS_AT_ONCE = 4
 _ZERO: Any = np.float32(0)
@@ -58,7 +58,7 @@ class Network:
         return 1 / (1 + quick_exp(-smaller(larger(odds, -30.0), 30.0)))
 
     def _row(self, rows: Any, number: int) -> Any:
-        return as_array(offset(rows, number * self.width), (self.width,))
+        return offset(rows, number * self.width)
 
     @over_floats
     def _add_rows(self, hidden: Any, inputs: Any) -> None:

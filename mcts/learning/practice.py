@@ -15,6 +15,8 @@ from mcts.native.memory import offset, record, zeros
 from mcts.native.rng import STREAM, Rng, stream_for
 from mcts.search.rules import Rules
 
+_LAMBDA = 0.8  # the weight of the rest of the game, against the next estimate
+_EXPLORATION, _LONGEST_OPENING = 0.06, 8  # the share of random moves, and the plies that all are
 _MOST_PLIES = 2000  # a longer game is learnt in parts
 _PLY = record({"inputs": "i8", "mover": "i8", "is_greedy": "i8", "values": ("f8", MAX_PLAYERS)})
 _TOTALS = record({"games": "i8", "positions": "i8", "ply": "i8", "opening": "i8"})
@@ -32,7 +34,7 @@ class Practice:
     inputs: Any  # `stride` for each ply
     stride: int
     targets: Any
-    settings: Any  # the two rates, lambda, exploration, longest opening
+    rates: Any  # of the two layers
     stream: Any
     totals: Any
 
@@ -41,7 +43,7 @@ class Practice:
         stride, stream = network.encoder.size + ROWS_AT_ONCE, zeros(1, STREAM)
         stream["stream"] = stream_for(seed, 0)
         history = zeros(_MOST_PLIES, _PLY), zeros(_MOST_PLIES * stride, INPUT), stride
-        buffers = zeros(MAX_PLAYERS, np.float64), zeros(5, np.float64), stream, zeros(1, _TOTALS)
+        buffers = zeros(MAX_PLAYERS, np.float64), zeros(2, np.float64), stream, zeros(1, _TOTALS)
         return Practice(rules, network, form.new_states(2), *history, *buffers)
 
 
@@ -53,7 +55,7 @@ def practise(practice: Practice, first: State, positions: int) -> None:
     while totals.positions < enough:
         if totals.ply == 0:
             practice.states[1] = practice.states[0]
-            totals.opening = Rng(practice.stream[0]).below(int(practice.settings[4]) + 1)
+            totals.opening = Rng(practice.stream[0]).below(_LONGEST_OPENING + 1)
         plies = _play(practice)
         _learn(practice, plies)
         totals.positions += plies
@@ -99,7 +101,7 @@ def _choose(practice: Practice, state: State, moves: Any, ply: Any, rng: Rng) ->
             best, top = rank, value
             _keep_values(practice, after, ply.values)
     is_opening = practice.totals[0].ply < practice.totals[0].opening
-    rank = rng.below(len(moves)) if is_opening or rng.random() < practice.settings[3] else best
+    rank = rng.below(len(moves)) if is_opening or rng.random() < _EXPLORATION else best
     return rank, rank == best
 
 
@@ -124,8 +126,8 @@ def _learn(practice: Practice, plies: int) -> None:
     network, targets = practice.network, practice.targets
     for count in range(plies - 1, -1, -1):
         ply = practice.plies[count]
-        later = practice.settings[2] * ply.is_greedy
+        later = _LAMBDA * ply.is_greedy
         for head in range(network.heads):
             targets[head] = later * targets[head] + (1 - later) * ply.values[head]
         inputs = offset(practice.inputs, count * practice.stride)
-        network.learn(inputs, ply.inputs, ply.mover, targets, practice.settings)
+        network.learn(inputs, ply.inputs, ply.mover, targets, practice.rates)

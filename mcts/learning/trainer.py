@@ -15,7 +15,8 @@ from mcts.search.rules import rules_of
 from mcts.support.seeds import derive_seed
 
 _SLICE_SECONDS = 0.02
-SETTINGS = dict(rate=0.4, out=0.002, lam=0.5, eps=0.08, opening=8, last=0.02)
+_HIDDEN_RATE, _OUTPUT_RATE = 0.4, 0.002  # the first is shared out among a state's inputs
+_LAST_SHARE = 0.02  # of those rates, at the end
 
 
 class Trainer:
@@ -28,21 +29,19 @@ class Trainer:
         ]
         with announcing(lambda: f"training for {model.game}"):
             self._kernels = [bind(practise, each, form.argument, INT) for each in self._practices]
-        self._threads, self._positions = ThreadPoolExecutor(threads), [1] * threads
+        self._positions = [1] * threads  # in a slice
 
-    def total(self, name: str) -> int:
-        """Of the "games" or the "positions" so far."""
-        return sum(int(each.totals[name][0]) for each in self._practices)
+    def games(self) -> int:
+        return sum(int(each.totals[0].games) for each in self._practices)
 
     def round(self, seconds: float, progress: float) -> None:
         """Practise for a while, and update the model. Steps shrink as `progress` goes to 1."""
-        s = SETTINGS
-        share = s["last"] + (1 - s["last"]) * (1 - progress)
-        rates = share * s["rate"] / self._model.record["energy"], share * s["out"]
+        share = _LAST_SHARE + (1 - _LAST_SHARE) * (1 - progress)
         for each in self._practices:
-            each.settings[:] = *rates, s["lam"], s["eps"], s["opening"]
+            each.rates[:] = share * _HIDDEN_RATE / self._model.energy, share * _OUTPUT_RATE
         deadlines = [time.perf_counter() + seconds] * len(self._kernels)
-        list(self._threads.map(self._practise, range(len(self._kernels)), deadlines))
+        with ThreadPoolExecutor(len(self._kernels)) as threads:
+            list(threads.map(self._practise, range(len(self._kernels)), deadlines))
         for name in ("weights", "outputs"):
             copies = [np.asarray(getattr(each.network, name)) for each in self._practices]
             mean = sum(copies[1:], copies[0]) / len(copies)
