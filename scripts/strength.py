@@ -11,7 +11,15 @@ from scripts.bench.timing import Rows, print_table
 
 GAMES = ("kalah", "connect-four")
 TREE_POLICIES = [name for name in registry.names(registry.POLICY) if name not in ("uct", "ucb")]
-_WITH_A_SETTLED_FINAL = ("puct", "grave", "time-division", "progressive-bias", "sequential-halving")
+_WITH_A_SETTLED_FINAL = (
+    "puct",
+    "grave",
+    "time-division",
+    "progressive-bias",
+    "sequential-halving",
+    "gumbel",
+    "regret-matching",
+)
 OPTIONS = (
     "c=0.7", "playout=mast", "playout=past", "playout=past-pairs", "final=mean", "final=agree",
     "final=maximin", "solver=true", "reuse=true", "transpositions=true", "cutoff=4", "minimax=0.3",

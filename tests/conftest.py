@@ -22,6 +22,12 @@ def pytest_pyfunc_call():
     os.environ["PYTEST_CURRENT_TEST"] = "any"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, and short ones end the run, so that no core waits."""
+    folders = ["tests", "search", "compile", "arena", "policies", "lab", "cli", "exact", "games"]
+    items.sort(key=lambda item: folders.index(item.path.parent.name))
+
+
 class Outcome:
     def __init__(self, code, out, err):
         self.code, self.out, self.err = code, out, err

@@ -30,7 +30,7 @@ def span(low: float, high: float, form: str) -> str:
 
 def reward_form(low: float, high: float) -> str:
     """A format with the digits that this interval supports."""
-    width = high - low if high > low else 1.0
+    width = high - low if 0 < high - low < math.inf else 1.0
     return f",.{max(0, 1 - math.floor(math.log10(width / 2)))}f"
 
 

@@ -63,7 +63,7 @@ def test_a_folder_from_elsewhere_runs_no_code(run, tmp_path):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("run.json", '"format": 3', '"format": 4', "has format 4"),
+        ("run.json", '"format": 4', '"format": 5', "has format 5"),
         ("games.jsonl", '{"number":3,', "{", "line 3"),
     ],
 )

@@ -25,6 +25,7 @@ def test_the_search_is_that_of_the_plain_game(tmp_path, name):
     assert repr(native.moves) == repr(plain.moves)
 
 
+@pytest.mark.long
 def test_options_give_the_same_games_and_workers_share_the_cache(tmp_path, capfd):
     agent = "uct:iterations=60,solver=true,reuse=true,transpositions=true,playout=mast"
     native = mcts.load_game(write_compiled(tmp_path, "clobber") + ":height=3,width=4")

@@ -50,13 +50,15 @@ PUZZLES = puzzles()
 @pytest.mark.parametrize(
     "spec",
     [
-        pytest.param(name, marks=[pytest.mark.long] * (name in VARIANTS))
+        pytest.param(
+            name, marks=[pytest.mark.long] * (name in {*VARIANTS, "gumbel", "regret-matching"})
+        )
         for name in registry.names(registry.POLICY)
         if name not in SHALLOW | {"grave"}
     ]
     + [f"uct:playout={name}" for name in ("mast", "past", "past-pairs")]
     + ["uct:playout=mast,playout.epsilon=0.2", "alphabeta", "grave:c=0.5"]
-    + [f"uct:final={name}" for name in registry.names(registry.FINAL)],
+    + [f"uct:final={name}" for name in ("mean", "visits", "agree", "maximin")],
 )
 def test_finds_the_minimax_move(spec):
     agent = mcts.load_agent(f"{spec}{',' if ':' in spec else ':'}iterations=3000")

@@ -8,6 +8,7 @@ import pytest
 
 import mcts
 from mcts.game import random_move
+from tests.toys import plain
 from tests.uncertain_toys import BiasedRps, Guess, HighCards, LateGuess, RareTrump, compiled
 
 SEARCHES = ["uct:observers=multiple", "uct:observers=single", "uct:determinisations=8"]
@@ -111,6 +112,14 @@ def test_regret_matching_draws_its_move_but_never_one_that_it_only_explored():
     assert len(signs) > 1 and trumps == {0}
 
 
+def test_compiled_hearts_gives_the_search_of_its_plain_form():
+    game = mcts.load_game("hearts")
+    state, _ = next(twins(game, 1))
+    agent = mcts.MCTS(iterations=60, observers="single")
+    assert agent.search(game, state, 1).moves == agent.search(plain(game), state, 1).moves
+
+
+@pytest.mark.long
 def test_a_compiled_game_gives_the_same_search():
     one, other = (
         mcts.analyse(game(), "uct", moves="0 1 4 3 7 6 4", seed=2)

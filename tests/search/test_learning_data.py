@@ -28,6 +28,7 @@ def test_gumbel_noise_draws_the_first_move_from_the_prior():
     assert np.bincount(moves, minlength=5) / 1500 == pytest.approx(game.priors[0], abs=0.035)
 
 
+@pytest.mark.long
 def test_root_noise_is_dirichlet_and_the_move_is_drawn_by_its_visits():
     game = TableGame(5)
     rule = mcts.PUCT(noise=0.25, alpha=0.5)

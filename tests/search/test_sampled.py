@@ -103,6 +103,11 @@ def test_a_match_without_a_range_keeps_own_units(tmp_path):
         )
 
 
+def test_one_game_each_bounds_no_mean_without_a_range(tmp_path):
+    result = mcts.match(Garden(), "random", "random", 2, seed=1, workers=1, out=tmp_path)
+    assert result.to_json()["mean_reward_high"] is None and "Mean reward" in str(result)
+
+
 def test_gaussian_arms_err_as_often_as_theory_says():
     """50 samples each: the difference of the means is N(0.2, 0.2^2), so below 0 with 15.9%."""
     game = "gaussian-bandit:means=5/5.2,sd=1"
