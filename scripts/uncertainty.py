@@ -33,9 +33,7 @@ def _against_their_bot(game: str, spec: str, games: int, **budget: Any) -> str:
             gains[record["opening"]].append(2 * sign * row[f"reward_{seat}"])
     means = list(map(statistics.fmean, gains.values()))
     gain, half = statistics.fmean(means), 1.96 * statistics.stdev(means) / len(means) ** 0.5
-    return (
-        f"{result.mean_reward:.2f} to {result.opponent_mean_reward:.2f}, {gain:+.2f} ± {half:.2f}"
-    )
+    return f"{gain:+.2f} ± {half:.2f}"
 
 
 def strength() -> Rows:

@@ -234,7 +234,8 @@ class MCTS(Agent):
         """
         game = ready_game(game)
         settings = self.settings(game, *statistics)
-        if is_read and player_count(game) == 1 and not (is_hidden(game) or is_sampled(game)):
+        has_lines = not (is_hidden(game) or is_sampled(game) or hasattr(game, "tree_depth"))
+        if is_read and player_count(game) == 1 and has_lines:
             settings = replace(settings, keeps_best_line=True)
         useful = (
             LANES
