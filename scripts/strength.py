@@ -1,13 +1,12 @@
 """Measures what each policy and option is worth in Elo, and prints Markdown tables."""
 
-import argparse
 from typing import Any
 
 import mcts
 from mcts.display.tables import figure, span
 from mcts.specs import registry
 from mcts.specs.syntax import with_settings
-from scripts.bench.timing import Rows, print_table
+from scripts.bench.timing import Rows, print_sections
 
 GAMES = ("kalah", "connect-four")
 TREE_POLICIES = [name for name in registry.names(registry.POLICY) if name not in ("uct", "ucb")]
@@ -119,13 +118,5 @@ def clock() -> Rows:
     )
 
 
-def main() -> None:
-    sections = {section.__name__: section for section in (policies, options, finals, expert, clock)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default: all")
-    for name in parser.parse_args().sections or sections:
-        print_table(name, sections[name]())
-
-
 if __name__ == "__main__":
-    main()
+    print_sections(__doc__, policies, options, finals, expert, clock)

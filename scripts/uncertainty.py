@@ -1,6 +1,5 @@
 """Measures play with hidden information, beside OpenSpiel's ISMCTSBot, as Markdown tables."""
 
-import argparse
 import collections
 import functools
 import statistics
@@ -15,7 +14,7 @@ import mcts
 from mcts.display.tables import count
 from mcts.search.turns import fair_turn
 from mcts.specs.syntax import with_settings
-from scripts.bench.timing import Rows, histories, one_core, print_table, rates, times
+from scripts.bench.timing import Rows, histories, one_core, print_sections, rates, times
 
 LEDUC = "openspiel:game=leduc_poker"
 SEARCHES = ("uct:c=1,observers=multiple", "uct:c=1,observers=single", "uct:c=1,determinisations=20")
@@ -110,13 +109,5 @@ def mixing() -> Rows:
         yield f"{iterations:,}", shares, f"{errors.mean():.3f}", f"{errors.max():.3f}"
 
 
-def main() -> None:
-    sections = {section.__name__: section for section in (strength, speed, kuhn, mixing)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default: all")
-    for name in parser.parse_args().sections or sections:
-        print_table(name, sections[name]())
-
-
 if __name__ == "__main__":
-    main()
+    print_sections(__doc__, strength, speed, kuhn, mixing)

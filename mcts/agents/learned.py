@@ -10,15 +10,14 @@ from mcts.game import Game
 from mcts.learning.model import Model
 from mcts.policies.selection.ucb import UCT
 
-_POLICY = UCT(c=0.15)
-
 
 @dataclass(frozen=True)
 class Learned(MCTS):
     """Searches with a trained `model` in place of playouts. It takes every key of MCTS."""
 
-    policy: Any = field(default=_POLICY, kw_only=True)
+    policy: Any = field(default="uct", kw_only=True)
     model: Any = None  # a file, or a `Model`
+    c: float = field(default=0.15, kw_only=True)  # of UCT, unless another policy is given
     cutoff: int | None = field(default=0, kw_only=True)
     minimax: float = field(default=0.5, kw_only=True)
     solver: bool = field(default=True, kw_only=True)
@@ -32,6 +31,9 @@ class Learned(MCTS):
             object.__setattr__(self, "minimax", 0.0)
         vars(self).update(_model=loaded)
         super().__post_init__()
+
+    def policies(self) -> tuple[Any, Any]:
+        return (None, UCT(self.c)) if self.policy == UCT() else super().policies()
 
     def contents(self) -> str:
         return vars(self)["_model"].digest()

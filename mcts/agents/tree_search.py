@@ -1,13 +1,14 @@
 """The MCTS agent: the settings of the one search."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
-from mcts.agents.base import Agent, Player
+from mcts.agents.base import Agent
 from mcts.agents.combinations import allows_one_observer, check_combination, check_on_game
 from mcts.agents.recycling import Recycler
+from mcts.agents.tree_player import TreePlayer
 from mcts.checking.ready import ready_game
 from mcts.compile.kernels import announcing
 from mcts.errors import require_int, require_number, require_positive, unknown
@@ -25,7 +26,7 @@ from mcts.search.settings import Settings
 from mcts.search.sizing import trees_that_fit
 from mcts.search.staleness import settings_bindings
 from mcts.search.tree import MAX_VISITS
-from mcts.search.turns import UNTIL_TOLD, Decision, Lesson, Turn
+from mcts.search.turns import UNTIL_TOLD, Turn
 from mcts.specs.loading import spec_of
 from mcts.specs.registry import BACKUP, EXPANSION, FINAL, PLAYOUT, POLICY, STATISTIC
 from mcts.support.seeds import resolve_seed
@@ -209,7 +210,7 @@ class MCTS(Agent):
         )
         return max(1, min(LANES, most, _ITERATIONS_IN_STEP // budget))
 
-    def player(self, game: Game, slots: int = 1) -> "TreePlayer":
+    def player(self, game: Game, slots: int = 1) -> TreePlayer:
         return TreePlayer(self, self._checked_searcher(game, slots))
 
     def _checked_searcher(self, game: Game, games: int, is_read: bool = False) -> Searcher:
@@ -275,20 +276,6 @@ class MCTS(Agent):
             _searchers.keep(self, game, searcher)
         return result
 
-    def search_many(self, game: Game, turns: Sequence[Turn]) -> Iterator[SearchResult]:
-        """As `search_turn` on each, but in step, so that an evaluator gets the leaves of many."""
-        searcher = replace(self, reuse=False).player(game, min(len(turns), LANES)).searcher
-        for first in range(0, len(turns), LANES):
-            group = [t._replace(slot=slot) for slot, t in enumerate(turns[first : first + LANES])]
-            started = time.perf_counter()
-            for some in searcher.searched(group):
-                seconds = (time.perf_counter() - started) / len(some)
-                for position, turn in enumerate(some):
-                    result = searcher.result(turn.state, game.legal_moves(turn.state), position)
-                    result.seconds, result.seed = seconds, turn.seed
-                    yield result
-                started = time.perf_counter()
-
     def start(
         self, game: Game, state: State, seed: int | None = None, history: Sequence[Move] = ()
     ) -> AnytimeSearch:
@@ -296,34 +283,3 @@ class MCTS(Agent):
         return AnytimeSearch(
             self.searcher(game, 1, None, is_read=True), Turn(0, state, resolve_seed(seed), history)
         )
-
-
-class TreePlayer(Player):
-    """Keeps each game's tree and playout tables from one move to the next."""
-
-    searches_in_step = True
-
-    def __init__(self, agent: MCTS, searcher: Searcher) -> None:
-        super().__init__(agent, searcher.game)
-        self.searcher = searcher
-
-    def new_game(self, slot: int) -> None:
-        self.searcher.new_game(slot)
-
-    def result(self, turn: Turn) -> SearchResult:
-        self.searcher.choose([turn])
-        return self.searcher.result(turn.state, self.game.legal_moves(turn.state))
-
-    def choose(self, turns: Sequence[Turn]) -> list[Decision]:
-        return self.searcher.choose(turns)
-
-    def lessons(self, turns: Sequence[Turn]) -> list[Lesson]:
-        searcher, decode, found = self.searcher, self.searcher.space.decode, []
-        for _ in searcher.searched(turns):
-            for position, decision in enumerate(searcher.decisions()):
-                rows = searcher.summaries(position).tolist()
-                found.append(Lesson(decision, {decode(row[0]): row[-1] for row in rows}))
-        return found
-
-    def evaluator_seconds(self) -> float:
-        return sum(caller.seconds for caller in self.searcher.space.callers)

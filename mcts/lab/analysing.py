@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from mcts.agents.loading import load_agent
@@ -9,7 +10,8 @@ from mcts.agents.tree_search import MCTS
 from mcts.checking.ready import ready_game
 from mcts.errors import InputError, require_int
 from mcts.game import State, own_move, player_count
-from mcts.game.positions import Positions, load_positions
+from mcts.game.positions import Position, Positions, load_positions
+from mcts.native.memory import LANES
 from mcts.search.result import SearchResult
 from mcts.search.turns import fair_turn
 from mcts.support.seeds import resolve_seed
@@ -45,10 +47,7 @@ def analyses(
     starts = load_positions(game, moves, positions, state)
     has_many = depth == 1 and len(starts) > 1 and player_count(game) > 1  # or it has a best line
     if has_many and type(agent) is MCTS and agent.evaluator:
-        turns = [fair_turn(game, start.state, seed, start.history) for start in starts]
-        for result, start in zip(agent.search_many(game, turns), starts):
-            result.state = start.state
-            yield result
+        yield from _in_step(game, agent, starts, seed)
         return
     for position in starts:
         if depth > 1 and isinstance(agent, MCTS):
@@ -60,3 +59,12 @@ def analyses(
         result.game, result.state, result.seed = game, position.state, seed
         result.seconds = result.seconds or time.perf_counter() - started
         yield result
+
+
+def _in_step(game: Any, agent: MCTS, starts: list[Position], seed: int) -> Iterator[SearchResult]:
+    player = replace(agent, reuse=False).player(game, min(len(starts), LANES))
+    for first in range(0, len(starts), LANES):
+        some = starts[first : first + LANES]
+        turns = [fair_turn(game, state, seed, history) for history, state in some]
+        results = player.results([turn._replace(slot=slot) for slot, turn in enumerate(turns)])
+        yield from (replace(result, state=start.state) for result, start in zip(results, some))

@@ -19,7 +19,7 @@ from mcts.arena.schedule import Fixture
 from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.errors import InputError, require_int
-from mcts.game import Game, State, player_count
+from mcts.game import Game, State, move_count, player_count
 from mcts.lab.study import studying
 from mcts.lab.training_data import FIRST_FILE, Arrays, Shelf, TrainingData
 from mcts.native.memory import LANES
@@ -90,14 +90,10 @@ class SelfPlayJob:
     def _arrays(self, games: list[_Played]) -> Arrays:
         rows = [row for game in games for row in game.rows]
         lessons, counts = [lesson for *_, lesson in rows], [len(game.rows) for game in games]
-        seats, width = np.array([seat for _, seat, _ in rows], np.int8), self.game.move_count  # type: ignore[attr-defined]
-        rewards = np.array([game.live.record["rewards"] for game in games], np.float32).repeat(
-            counts, 0
-        )
-        masks, policies = (
-            np.zeros((len(rows), width), bool),
-            np.zeros((len(rows), width), np.float32),
-        )
+        seats, width = np.array([seat for _, seat, _ in rows], np.int8), move_count(self.game)
+        endings = np.array([game.live.record["rewards"] for game in games], np.float32)
+        rewards, masks = endings.repeat(counts, axis=0), np.zeros((len(rows), width), bool)
+        policies = masks.astype(np.float32)
         cells = (
             np.arange(len(rows)).repeat([len(lesson.policy) for lesson in lessons]),
             _columns([move for lesson in lessons for move in lesson.policy], width),
@@ -160,14 +156,10 @@ def selfplay(
         def so_far() -> Any:
             shelf.flush()
             share = seconds[0] / seconds[1] if seconds[0] else None
-            about = (
-                spec_of(game),
-                spec_of(agent),
-                shelf.games,
-                study.seed,
-                time.perf_counter() - started,
-            )
-            return TrainingData(*about, share, shelf.games < games, shelf) if shelf.games else None
+            spent, is_cut = time.perf_counter() - started, shelf.games < games
+            names = spec_of(game), spec_of(agent)
+            data = TrainingData(*names, shelf.games, study.seed, spent, share, is_cut, shelf)
+            return data if shelf.games else None
 
         is_at_home = workers == 1 and scheduler is None
         batches = _played_here(job, blocks) if is_at_home else pool.results(job, blocks)

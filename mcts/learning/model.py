@@ -1,5 +1,6 @@
 """A network's weights with all that is needed to use them, and the file that holds them."""
 
+import functools
 import hashlib
 import io
 import json
@@ -48,20 +49,23 @@ _ARRAYS = ("weights", "outputs", "places", "rows")
 _SAMPLE_STATES, _PROBE_STATES = 6000, 40
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Model:
     game: str
     rules: str  # a digest of what they do
     inputs: str  # a digest of the inputs of some states
-    weights: np.ndarray = field(repr=False)  # by input and hidden unit
-    outputs: np.ndarray = field(repr=False)  # by mover, head and hidden unit
-    places: np.ndarray = field(repr=False)  # with `rows`, as in `ByteInputs`; empty for features
-    rows: np.ndarray = field(repr=False)
+    weights: np.ndarray  # by input and hidden unit
+    outputs: np.ndarray  # by mover, head and hidden unit
+    places: np.ndarray  # with `rows`, as in `ByteInputs`; empty for features
+    rows: np.ndarray
     energy: float  # the mean sum of the squares of a state's inputs
     seed: int
     seconds: float = 0.0  # of training so far
     games: int = 0
     curve: list[list[float]] = field(default_factory=list)  # the rows of `Training.curve`
+
+    def __repr__(self) -> str:
+        return f"<model of {self.game}>"
 
     @staticmethod
     def untrained(game: Game, width: int, seed: int) -> "Model":
@@ -82,16 +86,19 @@ class Model:
         weights = rng.normal(0, 0.2 / energy**0.5, (count, width)).astype(np.float32)
         outputs = rng.normal(0, 1.6 / width**0.5, (players + 1, heads, width)).astype(np.float32)
         weights[BLANK] = 0
-        digests = behaviour_digest(game), _inputs_digest(game, len(places) == 0)
+        digests = _digests(game, len(places) == 0)
         return Model(spec_of(game), *digests, weights, outputs, places, rows, energy, seed)
 
     def require_for(self, game: Game) -> None:
         require_learnable(game)
-        if behaviour_digest(game) != self.rules or len(self.outputs) != player_count(game) + 1:
+        rules, inputs = (_kept_digests if is_built_in(game) else _digests)(
+            game, len(self.places) == 0
+        )
+        if rules != self.rules or len(self.outputs) != player_count(game) + 1:
             changed = ", whose rules have changed since" * (spec_of(game) == self.game)
             other = f", not {spec_of(game)}" * (spec_of(game) != self.game)
             raise InputError(f"the model was trained on {self.game}{changed}{other}")
-        if _inputs_digest(game, len(self.places) == 0) != self.inputs:
+        if inputs != self.inputs:
             raise InputError(
                 "the game's states or features have changed since the model was trained"
             )
@@ -126,7 +133,8 @@ class Model:
                 about = json.loads(str(stored["about"]))
                 if (found := about.pop("format")) != FORMAT:
                     raise InputError(f"{path} has format {found}; this version reads {FORMAT}")
-                model = Model(**about, **{name: stored[name] for name in _ARRAYS})
+                layers = {name: stored[name].astype(np.float32, "C") for name in _ARRAYS[:2]}
+                model = Model(**about, **layers, places=stored["places"], rows=stored["rows"])
             if model._is_whole():
                 return model
         except InputError:
@@ -185,6 +193,13 @@ def _random_states(game: Game, count: int) -> list[State]:
                 break
             states.append(game.play(states[-1], random_move(game, states[-1], rng)))
     return states
+
+
+def _digests(game: Game, has_features: bool) -> tuple[str, str]:
+    return behaviour_digest(game), _inputs_digest(game, has_features)
+
+
+_kept_digests: Any = functools.lru_cache(16)(_digests)  # for our own games, which never change
 
 
 def _inputs_digest(game: Any, has_features: bool) -> str:

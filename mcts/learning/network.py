@@ -29,10 +29,11 @@ class Network:
     inputs: Any
     hidden: Any
 
-    def value(self, game: Any, state: State, player: int) -> float:
+    def value(self, game: Any, state: State, mover: int, player: int) -> float:
         """As a heuristic."""
         self.activate(self.inputs, self.encode(game, state, self.inputs))
-        return self.value_for(int(game.player(state)), player)
+        value = self.output(mover, player if player < self.heads else 0)
+        return value if player < self.heads else 1 - value
 
     def encode(self, game: Any, state: State, inputs: Any) -> int:
         """Returns the number of inputs. Blank ones follow them."""
@@ -47,12 +48,8 @@ class Network:
         for first in range(0, count, ROWS_AT_ONCE):
             self._add_rows(hidden, offset(inputs, first))
 
-    def value_for(self, mover: int, player: int) -> float:
-        """Of the state that was activated last."""
-        value = self.output(mover, player if player < self.heads else 0)
-        return value if player < self.heads else 1 - value
-
     def output(self, mover: int, head: int) -> float:
+        """For the state that was activated last."""
         row = self._row(self.outputs, (mover + 1) * self.heads + head)
         odds = float(_activated_sum(self._row(self.hidden, 0), row, self.width))
         return 1 / (1 + quick_exp(-smaller(larger(odds, -30.0), 30.0)))

@@ -106,9 +106,10 @@ def _choose(practice: Practice, state: State, moves: Any, ply: Any, rng: Rng) ->
 
 
 def _value(practice: Practice, state: State, player: int) -> float:
-    if practice.rules.is_over(state):
-        return practice.rules.reward(state, player)
-    return practice.network.value(practice.rules.game, state, player)
+    rules = practice.rules
+    if rules.is_over(state):
+        return rules.reward(state, player)
+    return practice.network.value(rules.game, state, rules.player(state), player)
 
 
 def _keep_values(practice: Practice, state: State, values: Any) -> None:

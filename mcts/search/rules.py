@@ -72,7 +72,7 @@ class Rules:
 
     def heuristic(self, state: State, player: int) -> float:
         if self.network:
-            return self.network.value(self.game, state, player)
+            return self.network.value(self.game, state, self.player(state), player)
         estimate = float(self.game.heuristic(state, player))
         if self.learns_range:
             return _in_own_units(estimate)

@@ -1,5 +1,6 @@
 """Timing that holds up on a noisy machine, and the work that is timed."""
 
+import argparse
 import contextlib
 import functools
 import itertools
@@ -57,6 +58,15 @@ def print_table(title: str, rows: Rows) -> list[Sequence[str]]:
         print(f"| {' | '.join(row)} |", flush=True)
         printed.append(row)
     return printed
+
+
+def print_sections(description: str | None, *sections: Callable[[], Rows]) -> None:
+    """Those that the command line names, or all."""
+    by_name = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(by_name)}; default: all")
+    for name in parser.parse_args().sections or by_name:
+        print_table(name, by_name[name]())
 
 
 def histories(game: Any, plies: int, count: int = 16) -> list[list[Any]]:

@@ -14,7 +14,7 @@ from tests.toys import Nim, minimax
 
 def values(model, game):
     network = model.network(rules_of(game)[1].layout)
-    return lambda state: network.value(game, state, game.player(state))
+    return lambda state: network.value(game, state, *[game.player(state)] * 2)
 
 
 def practised(game, games):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import mcts
+from mcts.agents.expert import MODELS
 from tests.toys import Nim
 
 PAGE = (Path(__file__).parents[2] / "docs" / "strength.md").read_text()
@@ -17,10 +18,8 @@ class Kalah(Nim):
 @pytest.mark.parametrize(
     ("title", "game"),
     [
-        *(
-            (title, title.replace(" ", "-"))
-            for title in ("Kalah", "Connect Four", "Othello", "Hex", "Pig")
-        ),
+        ("Kalah of other sizes or rules", "kalah:seeds=3"),
+        *((title, title) for title in ("Hex", "Pig", "Hearts", "Goofspiel")),
         ("Bandits and maximin trees", "bandit"),
         ("Bandits and maximin trees", "maximin"),
         ("Any other", "tic-tac-toe"),
@@ -34,6 +33,17 @@ def test_expert_is_the_set_up_in_the_manual_with_the_given_budget(title, game):
     assert expert.for_game(game) == mcts.load_agent(
         f"{set_up}{',' if ':' in set_up else ':'}{keys}"
     )
+
+
+@pytest.mark.parametrize("game", ["kalah", "connect-four", "othello"])
+def test_expert_has_a_model_that_fits_the_rules(game):
+    agent = mcts.Expert(iterations=77).for_game(mcts.load_game(game))
+    agent.check(game)
+    assert (agent.model.game, agent.iterations) == (game, 77)
+
+
+def test_the_models_are_under_a_megabyte():
+    assert 0 < sum(file.stat().st_size for file in MODELS.iterdir()) < 10**6
 
 
 def test_expert_beats_uct_at_kalah():
