@@ -142,7 +142,9 @@ class MCTS(Agent):
         if not is_root_policy(self.policy):
             return None, self.policy
         below = getattr(self.policy, "policy", None)
-        return self.policy, load_policy(below or getattr(self.policy, "default_policy", "uct"))
+        if below is None and self.evaluator:
+            below = getattr(self.policy, "policy_for_evaluators", None)
+        return self.policy, load_policy(below or "uct")
 
     def settings(self, game: Game, *statistics: Any) -> Settings:
         """What the search needs to know to play this game. Raises InputError if it cannot."""

@@ -60,7 +60,7 @@ class Gumbel:
     noise: float = 1.0
     c_visit: float = 50.0
     c_scale: float = 0.1
-    policy: Any = None  # below the root; by default, completed values too
+    policy: Any = None  # below the root
     _values: CompletedValues = derived()
 
     node_fields: ClassVar = {"gumbel": "mean", "gumbel_samples": Field(), "spent": "sum"}
@@ -73,7 +73,8 @@ class Gumbel:
         vars(self).update(policy=below, _values=CompletedValues(self.c_visit, self.c_scale))
 
     @property
-    def default_policy(self) -> CompletedValues:
+    def policy_for_evaluators(self) -> CompletedValues:
+        """It believes a move's first value, which a playout does not deserve."""
         return self._values
 
     @property
