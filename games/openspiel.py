@@ -48,12 +48,12 @@ def _resampled(state: State, player: int, rng: mcts.Rng) -> State:
 
 
 def _can_resample(spiel: Any) -> bool:
-    state = spiel.new_initial_state()
-    while state.is_chance_node():
-        state.apply_action(state.legal_actions()[0])
+    state, rng = spiel.new_initial_state(), mcts.Rng.from_seed(0)
+    while state.is_chance_node():  # at random, since one outcome may be dealt again for ever
+        state.apply_action(rng.choice(state.legal_actions()))
     try:
         with _without_stderr():
-            _resampled(state, max(state.current_player(), 0), mcts.Rng.from_seed(0))
+            _resampled(state, max(state.current_player(), 0), rng)
     except RuntimeError:
         return False
     return not state.is_simultaneous_node()
@@ -99,7 +99,8 @@ class OpenSpiel:
         # The search calls these most, so they go straight to C++.
         self.legal_moves, self.play = pyspiel.State.legal_actions, pyspiel.State.child
         if self.is_simultaneous:
-            turns = "player legal_moves play observation determinise render_observation"
+            secrets = " observation determinise render_observation" * (self.players > 1)
+            turns = "player legal_moves play" + secrets
             vars(self).update({name: getattr(openspiel_turns, name) for name in turns.split()})
         elif hides:
             has_recall, states = kind.provides_information_state_string, pyspiel.State

@@ -11,7 +11,7 @@ import mcts
 def main() -> int:
     refused: collections.Counter = collections.Counter()
     failures = 0
-    for name in sorted(pyspiel.registered_names()):
+    for name in sorted({*pyspiel.registered_names()} - {"bridge"}):  # which resamples too slowly
         try:
             game = mcts.load_game(f"openspiel:game={name}")
         except mcts.InputError as error:

@@ -141,7 +141,7 @@ def test_profile_measures_a_known_game(cli, tmp_path):
         ("match kalah human uct", "mcts play"),
         ("match kalah:seeds=3 openspiel uct", "OpenSpiel has no game"),
         ("match nowhere.py::Nim uct uct", "no file nowhere.py"),
-        ("match openspiel:game=phantom_ttt uct uct", "cannot resample"),
+        ("match openspiel:game=crazy_eights uct uct", "cannot resample"),
         ("match openspiel:game=goofspiel uct openspiel", "simultaneous moves"),
         ("solve kuhn-poker --moves Q,K", "hidden information"),
         ("match hearts alphabeta uct", "hidden information"),
