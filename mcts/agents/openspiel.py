@@ -172,14 +172,13 @@ class _InformationSetPlayer(_OpenSpielPlayer):
         agent, state, started = self.agent, self._their_state(turn), time.perf_counter()
         (low, high), seed = reward_range(self.game) or (0, 1), derive_seed(turn.seed) % 2**31
         seconds, iterations = self._seconds(turn), agent.iterations or 1000
+        kind = self._twin.spiel.get_type()
         bot = self._pyspiel.ISMCTSBot(
             seed,
             self._pyspiel.RandomRolloutEvaluator(agent.rollouts, seed ^ 1),
             agent.c * (high - low),
             iterations,
-            use_observation_string=not state.get_game()
-            .get_type()
-            .provides_information_state_string,
+            use_observation_string=not kind.provides_information_state_string,
             max_wall_clock_time=_NO_CLOCK if seconds is None else max(seconds, _SHORTEST_SEARCH),
         )
         shares = dict(bot.get_policy(state))

@@ -111,9 +111,8 @@ class Tally:
             tally.add(each, lineup)
             earned = each["rewards"]
             if each["forfeit"] is not None and not tally.scoring.has_range:
-                earned = [
-                    math.inf if share else -math.inf for share in earned
-                ]  # the run's extremes
+                # `within_own_range` turns these into the run's highest and lowest rewards.
+                earned = [math.inf if share else -math.inf for share in earned]
             rewards.extend(_in_usual_order(earned, lineup, usual))
         tally.keep(fixture, rewards)
         return unit
