@@ -7,8 +7,10 @@ from mcts.agents.tree_search import MCTS
 from mcts.checking.ready import ready_game
 from mcts.errors import InputError
 from mcts.game import Game
+from mcts.learning.known_values import KnownValues
 from mcts.learning.model import Model
 from mcts.policies.selection.ucb import UCT
+from mcts.search.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Learned(MCTS):
 
     def policies(self) -> tuple[Any, Any]:
         return (None, UCT(self.c)) if self.policy == UCT() else super().policies()
+
+    def settings(self, game: Game, *statistics: Any) -> Settings:
+        is_known = self.minimax > 0 and self.cutoff == 0
+        return super().settings(game, *[KnownValues()] * is_known, *statistics)
 
     def contents(self) -> str:
         return vars(self)["_model"].digest()

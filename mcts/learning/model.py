@@ -26,16 +26,9 @@ from mcts.game import (
 )
 from mcts.game.behaviour import behaviour_digest
 from mcts.game.hiding import require_exactness
-from mcts.learning.inputs import (
-    BLANK,
-    FIRST_ROW,
-    INPUT,
-    ByteInputs,
-    FeatureInputs,
-    byte_rows,
-    bytes_of,
-)
+from mcts.learning.inputs import BLANK, FIRST_ROW, INPUT, READING, ByteInputs, FeatureInputs
 from mcts.learning.network import ROWS_AT_ONCE, Network
+from mcts.learning.readings import bytes_of, readings_for, row_count
 from mcts.native.marks import StaticInt, is_compiled
 from mcts.native.memory import zeros
 from mcts.search.features import Features
@@ -44,8 +37,8 @@ from mcts.specs.loading import spec_of
 from mcts.support.files import write_bytes
 from mcts.support.origins import is_built_in
 
-FORMAT = 1
-_ARRAYS = ("weights", "outputs", "places", "rows")
+FORMAT = 2
+_ARRAYS = ("weights", "outputs", "readings")
 _SAMPLE_STATES, _PROBE_STATES = 6000, 40
 
 
@@ -56,8 +49,7 @@ class Model:
     inputs: str  # a digest of the inputs of some states
     weights: np.ndarray  # by input and hidden unit
     outputs: np.ndarray  # by mover, head and hidden unit
-    places: np.ndarray  # with `rows`, as in `ByteInputs`; empty for features
-    rows: np.ndarray
+    readings: np.ndarray  # of the bytes; empty for features
     energy: float  # the mean sum of the squares of a state's inputs
     seed: int
     seconds: float = 0.0  # of training so far
@@ -71,28 +63,28 @@ class Model:
     def untrained(game: Game, width: int, seed: int) -> "Model":
         require_learnable(game)
         states, players = _random_states(game, _SAMPLE_STATES), player_count(game)
+        endings = [sum(scaled_rewards(game, state)) for state in states if is_over(game, state)]
+        states = [state for state in states if not is_over(game, state)]  # it values no others
         # Our games are packed into words, which are quicker to read than their features.
         if hasattr(game, "features") and not is_built_in(game):
-            places, rows = np.zeros(0, np.int32), np.zeros((0, 256), np.int32)
+            readings = np.zeros(0, READING)
             sample = Features(game).of_states()(states).reshape(len(states), -1)
             count, energy = FIRST_ROW + sample.shape[1], np.square(sample).sum(axis=1).mean()
         else:
-            places, rows = byte_rows(sample := bytes_of(_layout(game), states))
-            count = rows.max() + 1
-            energy = (rows[np.arange(len(places)), sample[:, places]] != BLANK).sum(axis=1).mean()
-        endings = [sum(scaled_rewards(game, state)) for state in states if is_over(game, state)]
+            readings, energy = readings_for(bytes_of(_layout(game), states))
+            count = row_count(readings)
         heads = 1 if players == 2 and np.allclose(endings, 1) else players
         rng, energy = np.random.default_rng(seed), max(float(energy), 1e-9)
         weights = rng.normal(0, 0.2 / energy**0.5, (count, width)).astype(np.float32)
         outputs = rng.normal(0, 1.6 / width**0.5, (players + 1, heads, width)).astype(np.float32)
         weights[BLANK] = 0
-        digests = _digests(game, len(places) == 0)
-        return Model(spec_of(game), *digests, weights, outputs, places, rows, energy, seed)
+        digests = _digests(game, len(readings) == 0)
+        return Model(spec_of(game), *digests, weights, outputs, readings, energy, seed)
 
     def require_for(self, game: Game) -> None:
         require_learnable(game)
         rules, inputs = (_kept_digests if is_built_in(game) else _digests)(
-            game, len(self.places) == 0
+            game, len(self.readings) == 0
         )
         if rules != self.rules or len(self.outputs) != player_count(game) + 1:
             changed = ", whose rules have changed since" * (spec_of(game) == self.game)
@@ -107,8 +99,8 @@ class Model:
         """With a copy of the weights."""
         (count, width), heads = self.weights.shape, self.outputs.shape[1]
         encoder: Any = FeatureInputs(count - FIRST_ROW)
-        if len(self.places):
-            encoder = ByteInputs.of(layout, self.places, self.rows)
+        if len(self.readings):
+            encoder = ByteInputs.of(layout, self.readings)
         layers = zeros(self.weights.size, np.float32), zeros(self.outputs.size, np.float32)
         layers[0][:], layers[1][:] = self.weights.ravel(), self.outputs.ravel()
         buffers = zeros(encoder.size + ROWS_AT_ONCE, INPUT), zeros(2 * width, np.float32)
@@ -134,7 +126,7 @@ class Model:
                 if (found := about.pop("format")) != FORMAT:
                     raise InputError(f"{path} has format {found}; this version reads {FORMAT}")
                 layers = {name: stored[name].astype(np.float32, "C") for name in _ARRAYS[:2]}
-                model = Model(**about, **layers, places=stored["places"], rows=stored["rows"])
+                model = Model(**about, **layers, readings=stored["readings"])
             if model._is_whole():
                 return model
         except InputError:
@@ -161,10 +153,9 @@ class Model:
             and count > FIRST_ROW
             and (heads == movers - 1 or (heads, movers) == (1, 3))
             and all(np.isfinite(layer).all() for layer in (self.weights, self.outputs))
-            and self.rows.shape == (*self.places.shape, 256)
-            and self.rows.dtype == self.places.dtype == np.int32
-            and 0 <= self.rows.min(initial=0) <= self.rows.max(initial=0) < count
-            and self.places.min(initial=0) >= 0
+            and (self.readings.dtype, self.readings.ndim) == (READING, 1)
+            and all(self.readings[name].min(initial=0) >= 0 for name in ("place", "start"))
+            and row_count(self.readings) <= count
             and min(self.energy, self.seconds + 1, self.games + 1, self.seed + 1) > 0
             and np.array(self.curve, float).shape in ((0,), (len(self.curve), 5))
         )

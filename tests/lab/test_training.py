@@ -117,15 +117,15 @@ def test_a_bad_file_is_refused_and_neither_run_nor_replaced(untrained, fault, tm
     untrained.save(file := tmp_path / "model.npz")
     arrays = dict(np.load(file))
     changes = {
-        "object": {"rows": np.array([Trap()])},
-        "index": {"rows": arrays["rows"] + 10**6},
-        "format": {"about": json.dumps({"format": 2})},
+        "object": {"readings": np.array([Trap()])},
+        "index": {"weights": arrays["weights"][:-1]},
+        "format": {"about": json.dumps({"format": 99})},
     }
     if fault in changes:
         np.savez(file, **arrays | changes[fault])
     else:
         file.write_bytes(pickle.dumps(Trap()) if fault == "pickle" else file.read_bytes()[:-40])
     before = file.read_bytes()
-    with pytest.raises(mcts.InputError, match="format 2" if fault == "format" else "damaged"):
+    with pytest.raises(mcts.InputError, match="format 99" if fault == "format" else "damaged"):
         mcts.train("hex:size=3", 1, out=file)
     assert file.read_bytes() == before
