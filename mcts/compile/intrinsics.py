@@ -16,7 +16,7 @@ from mcts.compile.functions import emit_call
 from mcts.compile.native_types import WORD, Pointer
 from mcts.compile.numba_adapter import array_over, cgutils, processor
 from mcts.errors import InputError
-from mcts.native import bits, memory
+from mcts.native import bits, memory, reserving
 
 INTRINSICS: dict[str, Any] = {}
 _INT, _FLOAT = types.int64, types.float64
@@ -241,6 +241,19 @@ def clear(_: Any, buffer: Any, index: Any) -> Any:
             held = builder.load(pointers.state_address(context, builder, buffer, address))
             context.nrt.decref(builder, buffer.item, held)
         cgutils.memset(builder, address, WORD(pointers.item_size(context, buffer)), 0)
+
+    return types.none(buffer, _INT), emit
+
+
+@register
+def commit(_: Any, buffer: Any, count: Any) -> Any:
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> None:
+        if reserving.MUST_COMMIT:
+            size = builder.mul(values[1], WORD(pointers.item_size(context, buffer)))
+            manner = _I32(reserving.COMMIT), _I32(reserving.READ_WRITE)
+            address = external_call(builder, "VirtualAlloc", WORD, values[0], size, *manner)
+            with builder.if_then(cgutils.is_null(builder, address), likely=False):
+                context.call_conv.return_user_exc(builder, MemoryError, (reserving.NO_MEMORY,))
 
     return types.none(buffer, _INT), emit
 

@@ -14,6 +14,7 @@ from mcts.exact.table import WAYS, Table, entry_type
 from mcts.game import Game, State, max_plies, player_count
 from mcts.native.marks import Static
 from mcts.native.memory import zeros
+from mcts.native.reserving import commit, reserve
 from mcts.search.pacing import run_in_slices
 from mcts.search.rules import rules_of
 from mcts.search.staleness import settings_bindings
@@ -52,7 +53,7 @@ class Engine:
             by_margin=Static(mode == MARGINS),
             has_future_key=Static(mode == MARGINS and hasattr(game, "future_key")),
             has_heuristic=Static(hasattr(game, "heuristic")),
-            table=Table(zeros(self._most_buckets * WAYS, entry), zeros(1, np.int64)),
+            table=Table(reserve(self._most_buckets * WAYS, entry), zeros(1, np.int64)),
             frames=zeros(frames, FRAME),
             states=form.new_states(frames),
             options=zeros(_OPTIONS, OPTION),
@@ -87,7 +88,13 @@ class Engine:
     def forget(self) -> None:
         """Empty the table and the count of nodes."""
         np.asarray(self._search.table.entries)[: self._buckets[0] * WAYS].view(np.uint8)[:] = 0
-        self._buckets[0], self._progress[:] = min(_FIRST_BUCKETS, self._most_buckets), 0
+        self._progress[:] = 0
+        self._use_buckets(_FIRST_BUCKETS)
+
+    def _use_buckets(self, wanted: int) -> int:
+        self._buckets[0] = buckets = min(wanted, self._most_buckets)
+        commit(self._search.table.entries, buckets * WAYS)
+        return buckets
 
     def value(self, state: State, viewer: int, depth: int, alpha: float, beta: float) -> Answer:
         """The state's value for the viewer, looking `depth` plies ahead."""
@@ -104,7 +111,7 @@ class Engine:
         buckets, limit = self._buckets.item(0), self.node_limit
         if buckets < self._most_buckets:
             if self.nodes >= buckets * WAYS:
-                self._buckets[0] = buckets = min(8 * buckets, self._most_buckets)
+                buckets = self._use_buckets(8 * buckets)
             limit = min(limit, buckets * WAYS) if buckets < self._most_buckets else limit
         goes_on = self._advance(int(max(0, min(steps, limit - self.nodes))))
         return goes_on and self.nodes < self.node_limit

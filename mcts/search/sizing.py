@@ -10,6 +10,7 @@ from mcts.errors import InputError
 from mcts.game import Game, move_count
 from mcts.native.marks import Static
 from mcts.native.memory import record, zeros
+from mcts.native.reserving import commit, reserve
 from mcts.search.fields import Field
 from mcts.search.settings import Settings
 from mcts.search.transpositions import BUCKET, FIRST_BUCKETS
@@ -91,7 +92,9 @@ def new_forest(
         bucket_capacity=buckets,
     )
     try:
-        slots, entries = zeros(trees * shape.capacity, slot), zeros(trees * buckets, BUCKET)
+        slots, entries = reserve(trees * shape.capacity, slot), reserve(trees * buckets, BUCKET)
     except MemoryError:
         raise InputError(f"this machine cannot reserve memory={settings.memory:g} MB") from None
+    for tree in range(trees):
+        commit(slots[tree * shape.capacity :], 1)  # its root
     return Forest(slots, numbered_rows(trees, HEADER), entries, shape)

@@ -4,6 +4,7 @@ import numpy as np
 
 from mcts.native.marks import outlined
 from mcts.native.memory import atomic_write, record
+from mcts.native.reserving import commit
 from mcts.search.tree import Node, Tree
 
 BUCKET = record({"key": "i8", "slot": "i4"})  # slot 0 marks an empty bucket
@@ -40,6 +41,7 @@ def _find(tree: Tree, key: int) -> int:
 
 
 def empty_table(tree: Tree, buckets: int) -> None:
+    commit(tree.buckets, buckets)
     tree.header.buckets, tree.header.positions = buckets, 0
     for index in range(buckets):
         tree.buckets[index].slot = 0

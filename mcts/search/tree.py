@@ -27,9 +27,11 @@ from mcts.native.memory import (
     record,
     yield_thread,
 )
+from mcts.native.reserving import commit
 
 MAX_CHILDREN = 2**15 - 1
 MAX_VISITS = 4_000_000_000
+_SLOTS_AT_ONCE = 2**16
 
 SLOT_FIELDS = {
     "total": "f8",  # the sum of rewards, for the player who moved into the node
@@ -43,6 +45,7 @@ SLOT_FIELDS = {
 HEADER = record(
     {
         "used": "i8",  # slots
+        "committed": "i8",  # slots that may be touched
         "full": "i8",  # 1 once a node could not be expanded for lack of room
         "positions": "i8",  # entries in the transposition table
         "buckets": "i8",  # the part of that table in use, a power of two
@@ -101,6 +104,10 @@ class Tree(NamedTuple):
         else:
             first = self.header.used
             self.header.used = first + count
+        if first + count > self.header.committed:
+            committed = min(first + count + _SLOTS_AT_ONCE, self.shape.capacity)
+            commit(self.slots, committed)
+            self.header.committed = committed
         for slot in range(first, first + count):
             clear(self.slots, slot)
         return first
@@ -273,6 +280,12 @@ class Node(NamedTuple):
     def with_note(self, note: int) -> "Node":
         """This node, carrying an integer that the policy will see when it chooses from it."""
         return Node(self.tree, self.slot, note)
+
+    def add_visits(self, count: int) -> int:
+        """In a shared tree, to this edge and its position. Returns what the position had."""
+        if self.position.slot != self.slot:
+            atomic_add(self.row, "visits", count)
+        return atomic_add(self.position.row, "visits", count)
 
     def adopt(self, first: int, width: int, player: int) -> None:
         """Make finished slots this node's children."""
