@@ -24,9 +24,14 @@ class Dialogue:
     def __init__(self, command: list[str], log: str | None) -> None:
         self._log = _opened(log)
         pipe = subprocess.PIPE
-        # In a session of its own, it does not hear the Ctrl-C that is meant for us.
+        # In a session or a group of its own, it does not hear the Ctrl-C that is meant for us.
         self._process = subprocess.Popen(
-            warden.guarded(command), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            warden.guarded(command),
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._input, self._output = self._process.stdin, self._process.stdout

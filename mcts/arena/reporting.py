@@ -24,7 +24,7 @@ from mcts.game.stalls import DEFAULT_TIMEOUT
 from mcts.specs import registry
 from mcts.specs.loading import spec_of
 from mcts.specs.syntax import parse
-from mcts.support.files import write_csv, write_text
+from mcts.support.files import write_csv, write_for_viewing
 from mcts.support.origins import describe_fault, is_built_in
 from mcts.workers.pool import Pool
 
@@ -89,7 +89,7 @@ def write_report(
     ]
     match = None if table is result else result
     page = report_page(board.settings, table, match, viewed, board.tally.seen)
-    write_text(folder.path / "report.html", page)
+    write_for_viewing(folder.path / "report.html", page)
     return result
 
 

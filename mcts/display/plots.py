@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mcts.errors import InputError
+from mcts.support.files import save_or_put_beside
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -42,7 +43,7 @@ def drawing(path: Any, width: float, height: float, dpi: int = 120) -> Iterator[
         yield figure
         try:
             if path is not None:
-                figure.savefig(path, dpi=dpi)
+                save_or_put_beside(path, lambda place: figure.savefig(place, dpi=dpi))
         except (OSError, ValueError) as error:
             raise InputError(f"cannot save the plot as {path}: {error}") from None
 

@@ -75,8 +75,9 @@ class _Inbox:
             self._queue.put(["quit"])
 
     def peek(self, waits: bool) -> str | None:
-        if not self._next and (waits or not self._queue.empty()):
-            self._next.append(self._queue.get())
+        while not self._next and (waits or not self._queue.empty()):
+            with contextlib.suppress(queue.Empty):  # Windows hears Ctrl-C only between waits
+                self._next.append(self._queue.get(timeout=0.2))
         return self._next[0][0] if self._next else None
 
     def take(self) -> list[str]:

@@ -3,13 +3,16 @@
 import contextlib
 import csv
 import io
+import itertools
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from mcts.errors import InputError
+from mcts.support.terminal import harmless
 
 
 def read_text(path: str | Path) -> str:
@@ -67,7 +70,20 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Replace a file whole, or not at all."""
+    with _writing(path):
+        _replace(path, content)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Whole, or not at all."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("wb") as file:
@@ -75,15 +91,32 @@ def write_bytes(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    except OSError as error:
+    finally:
         partial.unlink(missing_ok=True)
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def save_or_put_beside(path: Any, save: Callable[[Any], object]) -> None:
+    """For files that people look at. Windows protects one that a spreadsheet or viewer has open."""
+    try:
+        save(path)
+    except PermissionError:
+        if not os.path.isfile(path):
+            raise
+        names = (Path(path).with_stem(f"{Path(path).stem}-{n}") for n in itertools.count(2))
+        save(beside := next(name for name in names if not os.path.lexists(name)))
+        note = f"{path} is in use and stays as it was. The new one is {beside.name}."
+        print(harmless(note), file=sys.stderr)
+
+
+def write_for_viewing(path: Path, text: str) -> None:
+    with _writing(path):
+        save_or_put_beside(path, lambda place: _replace(place, text.encode(errors="replace")))
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([_as_text(cell) for cell in row] for row in (header, *rows))
-    write_text(path, text.getvalue())
+    write_for_viewing(path, text.getvalue())
 
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
