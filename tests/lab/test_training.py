@@ -7,6 +7,7 @@ import pytest
 import mcts
 from games import TicTacToe
 from mcts.learning.model import Model
+from mcts.learning.readings import readings_for
 from mcts.learning.trainer import Trainer
 from mcts.search.rules import rules_of
 from tests.toys import Nim, minimax
@@ -30,6 +31,26 @@ def test_practice_learns_the_exact_values_of_tic_tac_toe():
     value, first = values(practised(game, 150_000), game), game.play(game.initial_state(), 0)
     for reply, exact in minimax(game, first, 0).items():
         assert value(game.play(first, reply)) == pytest.approx(exact, abs=0.1)
+
+
+def test_each_leaf_gets_the_value_that_the_network_gives_it():
+    game = TicTacToe()
+    model = practised(game, 2000)
+    state = game.play(game.initial_state(), 0)
+    found = mcts.Learned(model, iterations=8).search(game, state, seed=1)
+    value = values(model, game)
+    expected = [1 - value(game.play(state, each.move)) for each in found.moves]
+    assert [each.value for each in found.moves] == pytest.approx(expected, abs=1e-5)
+
+
+def test_cells_are_grouped_by_column_where_stones_stack_up():
+    rng = np.random.default_rng(1)
+    heights = rng.binomial(6, rng.random((5000, 1, 1)), (5000, 1, 7))
+    boards = rng.integers(1, 3, (5000, 6, 7)) * (np.arange(6)[:, None] < heights)
+    readings, _ = readings_for(boards.reshape(-1, 42).astype(np.uint8))
+    groups = np.split(readings["place"], np.flatnonzero(readings["start"]) + 1)
+    upright = [group[0] % 7 for group in groups if len(group) == 4 and len(set(group % 7)) == 1]
+    assert sorted(upright) == list(range(7))
 
 
 @pytest.mark.long

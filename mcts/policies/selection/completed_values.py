@@ -6,15 +6,16 @@ from typing import ClassVar
 
 from mcts.errors import require_number
 from mcts.game import CHANCE
+from mcts.native.bits import select
 from mcts.native.marks import compiled
-from mcts.native.maths import larger, smaller
+from mcts.native.maths import larger, quick_exp, smaller
 from mcts.native.rng import Rng
 from mcts.policies.choosing import highest
 from mcts.search.descent import Descent
 from mcts.search.fields import Field
 from mcts.search.tree import Children, Node
 
-_LEAST_PRIOR, _LEAST_SPREAD = 1e-38, 1e-8
+_LEAST_PRIOR, _LEAST_SPREAD, _LEAST_BOOST = 1e-38, 1e-8, -200.0
 
 
 @compiled
@@ -40,15 +41,15 @@ def mixed_value(node: Node) -> float:
     """For untried moves: the node's estimate, blended with the tried moves by their priors."""
     visits, weight, total = 0, 0.0, 0.0
     for child in node.all_children:
-        if child.visits:
-            prior = larger(child.prior, _LEAST_PRIOR)
-            visits, weight, total = (
-                visits + child.visits,
-                weight + prior,
-                total + prior * child.mean,
-            )
+        prior = select(child.visits > 0, larger(child.prior, _LEAST_PRIOR), 0.0)
+        visits, weight, total = visits + child.visits, weight + prior, total + prior * child.mean
     tried, first = total / weight if visits else 0.0, node.position.fields.first_value
     return (first - 1 + visits * tried) / (visits + 1) if first else tried
+
+
+def logit(child: Node) -> float:
+    """Under the improved policy, once its parent has been boosted."""
+    return math.log(larger(child.prior, _LEAST_PRIOR)) + child.fields.boost
 
 
 @compiled
@@ -62,7 +63,7 @@ class CompletedValues:
     c_visit: float = 50.0
     c_scale: float = 0.1
 
-    node_fields: ClassVar = {"logit": Field(), "improved": Field()}
+    node_fields: ClassVar = {"boost": Field(), "improved": Field()}
     needs = ("prior", FirstValues())
     final = "visits"
 
@@ -80,24 +81,24 @@ class CompletedValues:
     def score(self, child: Node, visits: int) -> float:
         return child.fields.improved - child.visits / visits
 
-    def improve(self, node: Node) -> None:
-        """Give each child its improved `logit`, and the probability that makes."""
+    def boost(self, node: Node) -> None:
+        """Give each child s Q, less the best child's."""
         children, mixed = node.all_children, mixed_value(node)
         low, high, most = math.inf, -math.inf, 0
         for child in children:
-            value = child.fields.logit = child.mean if child.visits else mixed
+            value = child.fields.boost = select(child.visits > 0, child.mean, mixed)
             low, high, most = smaller(low, value), larger(high, value), max(most, child.visits)
-        scale, top = (
-            (self.c_visit + most) * self.c_scale / larger(high - low, _LEAST_SPREAD),
-            -math.inf,
-        )
+        scale = (self.c_visit + most) * self.c_scale / larger(high - low, _LEAST_SPREAD)
         for child in children:
-            prior = larger(child.prior, _LEAST_PRIOR)
-            child.fields.logit = math.log(prior) + scale * (child.fields.logit - low)
-            top = larger(top, child.fields.logit)
+            child.fields.boost = scale * (child.fields.boost - high)
+
+    def improve(self, node: Node) -> None:
+        """Also give each child its `improved` probability."""
+        self.boost(node)
         total = 0.0
-        for child in children:
-            child.fields.improved = math.exp(child.fields.logit - top)
+        for child in node.all_children:
+            factor = quick_exp(larger(child.fields.boost, _LEAST_BOOST))
+            child.fields.improved = larger(child.prior, _LEAST_PRIOR) * factor
             total += child.fields.improved
-        for child in children:
+        for child in node.all_children:
             child.fields.improved /= total

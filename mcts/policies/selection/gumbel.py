@@ -8,7 +8,7 @@ from mcts.errors import require_int, require_number
 from mcts.native.marks import compiled, derived
 from mcts.native.rng import Rng
 from mcts.policies.choosing import highest
-from mcts.policies.selection.completed_values import CompletedValues
+from mcts.policies.selection.completed_values import CompletedValues, logit
 from mcts.search.descent import Descent
 from mcts.search.fields import Field
 from mcts.search.parts import load_policy
@@ -38,14 +38,14 @@ class BestOfTheLast:
     values: CompletedValues
 
     def choose(self, root: Node, rng: Rng) -> Node:
-        self.values.improve(root)
+        self.values.boost(root)
         most = 0.0
         for child in root.children:
             most = most if child.is_lost else max(most, child.fields.spent)
         return highest(self, root, most)
 
     def score(self, child: Node, most: float) -> float:
-        return child.fields.logit + child.fields.gumbel if child.fields.spent == most else -_AHEAD
+        return logit(child) + child.fields.gumbel if child.fields.spent == most else -_AHEAD
 
 
 @compiled
@@ -98,7 +98,7 @@ class Gumbel:
         if step == 0:
             for child in root.children:
                 child.fields.gumbel_samples = 0
-        self._values.improve(root)
+        self._values.boost(root)
         chosen = highest(
             self, root, due_samples(min(self.considered, len(root.children)), budget, step)
         )
@@ -107,7 +107,7 @@ class Gumbel:
         return chosen
 
     def score(self, child: Node, due: int) -> float:
-        noisy = child.fields.logit + child.fields.gumbel
+        noisy = logit(child) + child.fields.gumbel
         return noisy if child.fields.gumbel_samples == due else noisy - 1e9
 
     def improve(self, root: Node) -> None:
