@@ -7,7 +7,14 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from mcts.compile import arena, builtins, functions, python_intrinsics, structs  # noqa: F401 - they register with numba
+from mcts.compile import (  # noqa: F401 - they register with numba
+    arena,
+    builtins,
+    functions,
+    python_intrinsics,
+    structs,
+    vector_types,
+)
 from mcts.compile.constants import pinned
 from mcts.compile.examples import Examples
 from mcts.compile.fingerprint import Fingerprint

@@ -154,7 +154,7 @@ class Rng(NamedTuple):
         # The series of ln(1 + t) gives a squeeze that almost always spares the logarithms.
         doubt = (x * s) * (x * s) + (y * t) * (y * t)
         if (1 - u) * (1 + smaller(0.0, smaller(s, t))) < 0.75 * doubt:
-            if not _accepts(d, s, e, t, u):
+            if not accepts_gammas(d, s, e, t, u):
                 return self._beta_by_gammas(a, b)
         successes, failures = d * (1 + s) * ((1 + s) * (1 + s)), e * (1 + t) * ((1 + t) * (1 + t))
         return successes / (successes + failures)
@@ -174,7 +174,7 @@ def _log_acceptance(d: float, t: float) -> float:
 
 
 @outlined
-def _accepts(d: float, s: float, e: float, t: float, u: float) -> bool:
+def accepts_gammas(d: float, s: float, e: float, t: float, u: float) -> bool:
     return math.log(u) < _log_acceptance(d, s) + _log_acceptance(e, t)
 
 

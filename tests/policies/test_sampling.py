@@ -11,6 +11,8 @@ from mcts.compile.layouts import FLOAT, INT
 from mcts.native.maths import divergence, lower_bound, upper_bound
 from mcts.native.memory import zeros
 from mcts.native.rng import STREAM, Rng
+from mcts.native.vector_draws import beta_odds
+from mcts.native.vectors import WIDTH, filled, lane_of
 from mcts.policies.selection.beta_tails import beta_above, gibbs_winner, upset_winner
 from mcts.policies.stopping import evidence
 
@@ -23,6 +25,13 @@ def fill_betas(streams, out, a, b, floor):
         out[index] = beta_above(a, b, floor, rng) if floor else rng.beta(a, b)
 
 
+def fill_lanes(streams, out, a, b, _):
+    for first in range(0, len(out), WIDTH):
+        odds = beta_odds(filled(a), filled(b), 2**WIDTH - 1, Rng(streams[0]))
+        for lane in range(WIDTH):
+            out[first + lane] = lane_of(odds, lane) / (1 + lane_of(odds, lane))
+
+
 def fill_winners(streams, out, a, b, sweeps):
     for index in range(len(out)):
         rng = Rng(streams[0])
@@ -32,7 +41,7 @@ def fill_winners(streams, out, a, b, sweeps):
 def sample(function, size, *arguments):
     streams, out = zeros(1, STREAM), np.zeros(size)
     streams[0].stream = Rng.from_seed(1).row.stream
-    layouts = [FLOAT] * 3 if function is fill_betas else [ARRAY, ARRAY, INT]
+    layouts = [ARRAY, ARRAY, INT] if function is fill_winners else [FLOAT] * 3
     bind(function, streams, ARRAY, *layouts)(out, *arguments)
     return out
 
@@ -58,11 +67,24 @@ def exact_challengers(arms):
     ("a", "b"),
     [(0.5, 0.5), (0.3, 7), (1, 1), (1, 2), (1.5, 40), (7, 3), (300, 700), (1e6, 1), (1e4, 1e4)],
 )
-def test_beta_draws_follow_the_distribution(a, b):
-    draws = sample(fill_betas, 400_000, a, b, 0.0)
+@pytest.mark.parametrize("fill", [fill_betas, fill_lanes])
+def test_beta_draws_follow_the_distribution(fill, a, b):
+    draws = sample(fill, 400_000, a, b, 0.0)
     assert stats.kstest(draws, stats.beta(a, b).cdf).pvalue > 0.001
     low, high = stats.beta(a, b).ppf([0.0005, 0.9995])
     assert 140 < np.sum(draws < low) < 260 and 140 < np.sum(draws > high) < 260
+
+
+def test_each_lane_wins_as_often_as_independent_draws_would():
+    draws = sample(fill_lanes, 1_600_000, 7, 3, 0.0).reshape(-1, WIDTH)
+    assert stats.chisquare(np.bincount(draws.argmax(axis=1))).pvalue > 0.001
+    assert stats.kstest(stats.beta(7, 3).cdf(draws.max(axis=1)) ** WIDTH, "uniform").pvalue > 0.001
+
+
+def test_lanes_draw_alike_in_python_and_compiled():
+    streams, drawn = [Rng.from_seed(1).row], np.zeros(4000)
+    fill_lanes(streams, drawn, 1.5, 4.0, 0.0)
+    assert list(drawn) == list(sample(fill_lanes, 4000, 1.5, 4.0, 0.0))
 
 
 @pytest.mark.parametrize(

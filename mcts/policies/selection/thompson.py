@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcts.errors import InputError, require_int, require_number
-from mcts.native.bits import select
+from mcts.native.bits import lowest_bit, select
 from mcts.native.marks import compiled, derived
+from mcts.native.maths import larger
 from mcts.native.rng import Rng
-from mcts.policies.choosing import as_seen_by, highest
-from mcts.search.tree import Node
+from mcts.native.vector_draws import beta_odds
+from mcts.native.vectors import WIDTH, Vector, filled, largest_lane, true_lanes, with_lane
+from mcts.policies.choosing import as_seen_by
+from mcts.search.tree import Children, Node
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,36 @@ class BetaPosterior:
     def shapes(self, child: Node) -> tuple[float, float]:
         return self.prior[0] + child.successes, self.prior[1] + child.failures
 
-    def score(self, child: Node, rng: Rng) -> float:
-        """A draw from the child's posterior."""
+    def draw(self, child: Node, rng: Rng) -> float:
         a, b = self.shapes(child)
         return rng.beta(a, b)
+
+    def best_draw(self, node: Node, rng: Rng, enough: float) -> tuple[float, int]:
+        """The largest of a draw for each child that is not lost, and that child's place.
+
+        The drawing may stop at a value of `enough`.
+        """
+        children, top, best = node.children, 0.0, 0
+        for first in range(0, len(children), WIDTH):
+            odds = self._odds(children, first, rng)
+            highest = largest_lane(odds)
+            best = select(highest > top, first + lowest_bit(true_lanes(odds == highest)), best)
+            top = larger(highest, top)
+            if first + WIDTH < len(children) and top >= enough * (1 + top):
+                break
+        return top / (1 + top), best
+
+    def _odds(self, children: Children, first: int, rng: Rng) -> Vector:
+        """Of the draws for the children from `first` on, as many as a vector holds."""
+        a, b, count, lost = filled(1), filled(1), min(len(children) - first, WIDTH), 0
+        for lane in range(WIDTH):  # a loop of a fixed length has no jump to mispredict
+            child = children[first + min(lane, count - 1)]
+            shapes, lost = self.shapes(child), lost | child.is_lost << lane
+            a, b = with_lane(a, lane, shapes[0]), with_lane(b, lane, shapes[1])
+        return beta_odds(a, b, (1 << count) - 1 & ~lost, rng)
+
+    def leader(self, node: Node, rng: Rng) -> Node:
+        return node.children[self.best_draw(node, rng, 2.0)[1]]
 
 
 @compiled
@@ -42,7 +71,7 @@ class Thompson(BetaPosterior):
     """Draw from every child's posterior, and take the largest."""
 
     def choose(self, node: Node, rng: Rng) -> Node:
-        return highest(self, node, rng)
+        return self.leader(node, rng)
 
 
 # A line of play is one number: its first move's place among the children, plus the number of
@@ -69,6 +98,9 @@ class Lookahead:
         above will then avoid this node whatever the other draws would be.
         """
         children, moves = node.children, len(node.all_children)
+        if not self.below:
+            best, rank = policy.best_draw(node, rng, enough)
+            return best, _EMPTY_LINE * moves + rank
         best, line = -1.0, _EMPTY_LINE * moves
         for rank in range(len(children)):
             if not children[rank].is_lost:
@@ -89,7 +121,7 @@ class Lookahead:
                 enough = 2.0 if child.player == chooser else 1 - to_beat
                 value, line = self.below.best_line(policy, child, rng, enough)
                 return as_seen_by(value if value > 0 else 0.0, child.player, chooser), line
-        return policy.score(child, rng), _EMPTY_LINE
+        return policy.draw(child, rng), _EMPTY_LINE
 
 
 def first_step(node: Node, line: int) -> Node:

@@ -10,7 +10,6 @@ from mcts.native.bits import select
 from mcts.native.marks import compiled
 from mcts.native.maths import transport_cost
 from mcts.native.rng import Rng
-from mcts.policies.choosing import highest
 from mcts.policies.selection.beta_tails import gibbs_winner, upset_winner
 from mcts.policies.selection.simple import TIE_BREAK
 from mcts.policies.selection.thompson import BetaPosterior
@@ -30,7 +29,7 @@ class TopTwo(BetaPosterior):
         require_number("beta", self.beta, 0, 1)
 
     def choose(self, node: Node, rng: Rng) -> Node:
-        leader = highest(self, node, rng)
+        leader = self.leader(node, rng)
         if len(node.children) == 1 or rng.random() < self.beta:
             return leader
         return self.challenger(node, leader, rng)
@@ -53,7 +52,7 @@ class TTTS(TopTwo):
 
     def challenger(self, node: Node, leader: Node, rng: Rng) -> Node:
         for _ in range(_REDRAWS):
-            winner = highest(self, node, rng)
+            winner = self.leader(node, rng)
             if winner.slot != leader.slot:
                 return winner
         a, b = self.all_shapes(node)
@@ -87,7 +86,7 @@ class FakeTTTS(TopTwo):
         children = node.children
         first = second = (-math.inf, 0)
         for rank in range(len(children)):
-            drawn = select(children[rank].is_lost, -1.0, self.score(children[rank], rng)), rank
+            drawn = select(children[rank].is_lost, -1.0, self.draw(children[rank], rng)), rank
             second = select(drawn[0] > first[0], first, select(drawn[0] > second[0], drawn, second))
             first = select(drawn[0] > first[0], drawn, first)
         return children[first[1] if second[0] < 0 or rng.random() < self.beta else second[1]]
