@@ -12,6 +12,7 @@ from mcts.search.visits import arrive, credit
 def iterate(search: Search, lanes: int, steps: int) -> bool:
     """Run up to `steps` iterations in each lane, and say whether any budget is left."""
     open_roots(search, lanes)
+    budget = 1
     for _ in range(steps):
         for number in range(lanes):
             if search.lanes[number].budget > 0:
@@ -23,8 +24,11 @@ def iterate(search: Search, lanes: int, steps: int) -> bool:
                 backpropagate(search.lane(number))
                 budget += search.lanes[number].budget
         if budget == 0:
-            return False
-    return True
+            break
+    if search.streaks:
+        for number in range(lanes):
+            search.streaks.end(search.lane(number))
+    return budget > 0
 
 
 def descend(lane: Lane) -> None:
@@ -66,7 +70,7 @@ def backpropagate(lane: Lane) -> None:
     if lane.search.scale:
         lane.search.scale.take_rewards(lane)
     for depth in range(lane.row.depth + 1):
-        credit(lane.node(depth), lane.row.rewards[lane.path[depth].mover])
+        credit(lane, depth)
     lane.row.budget -= 1
     lane.row.iterations += 1
     after_backup(lane)

@@ -47,6 +47,7 @@ class Search:
     evaluator: Any  # gives each open leaf its rewards
     hooks: Any  # the statistics, by when they are called
     guard: Any  # makes the threads of one tree take turns in it, or None
+    streaks: Any  # spares them most writes to its top nodes, or None
     forest: Forest
     tree_depth: int  # if above 0, the tree is this deep from the start and never deeper
     expands_leaves: Static  # each leaf gets its children at once, to hold an evaluator's priors

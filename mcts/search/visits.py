@@ -18,17 +18,25 @@ def arrive(lane: Lane, edge: Node, state: State, depth: int, mover: int) -> tupl
             place = (lane.row.ply + depth) * MAX_PLAYERS + mover
             link(edge, mix_in(lane.search.rules.key(state), place))
     node = edge.position
+    if lane.search.streaks:
+        if lane.search.streaks.holds(lane, depth):
+            lane.search.streaks.visit(lane, depth)
+            return node, True
     if edge.tree.shape.shared:
         # A visit that is counted before its reward is a virtual loss: it steers others away.
-        if node.slot != edge.slot:
-            atomic_add(edge.row, "visits", 1)
-        return node, atomic_add(node.row, "visits", 1) > 0
+        return node, edge.add_visits(1) > 0
     return node, node.visits > 0
 
 
-def credit(edge: Node, reward: float) -> None:
+def credit(lane: Lane, depth: int) -> None:
+    """With the reward of the player who moved into the node."""
+    edge, reward = lane.node(depth), lane.row.rewards[lane.path[depth].mover]
     node = edge.position
-    if edge.tree.shape.shared:
+    if lane.search.streaks:
+        if lane.search.streaks.holds(lane, depth):
+            lane.search.streaks.credit(lane, depth, reward)
+            return
+    if lane.search.forest.shape.shared:
         if reward > 0:
             atomic_add(node.row, "total", reward)
     else:

@@ -92,7 +92,7 @@ class Wiring:
             on_chance=self.chain("on_expand", [s for s in everyone if hasattr(s, "sees_chance")]),
             on_move=self.chain("on_move", everyone),
             at_leaf=self.chain("at_leaf", everyone),
-            after_backup=self.chain("after_backup"),
+            after_backup=self.chain("after_backup", everyone),
         )
 
     def chooser(self, part: Any) -> Chooser:

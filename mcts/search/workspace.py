@@ -27,11 +27,12 @@ from mcts.search.leaves.playouts import JOB, Observer, Playouts
 from mcts.search.leaves.users_playouts import UsersPlayout
 from mcts.search.leaves.vector_lanes import VectorLanes
 from mcts.search.pacing import Deadline
-from mcts.search.parts import runs_natively, takes_descent
+from mcts.search.parts import is_statistic, runs_natively, takes_descent
 from mcts.search.readout import CHOICE, LINE_PLIES, SUMMARY, Readout
 from mcts.search.rules import move_codes, rules_of
 from mcts.search.settings import Settings
 from mcts.search.sizing import new_forest, numbered_rows, slot_bytes, slot_type
+from mcts.search.streaks import Streaks
 from mcts.search.tree import MAX_CHILDREN
 from mcts.search.wiring import Wiring
 from mcts.support.origins import is_built_in
@@ -99,6 +100,12 @@ class Workspace:
         is_native = not self.form.is_plain and all(runs_natively(part, False) for part in parts)
         return guards(settings.threads, calls_python=bool(settings.evaluator) or not is_native)
 
+    def _has_streaks(self) -> bool:
+        """Not if a policy must hear of each choice, or the way to a node varies."""
+        settings = self.settings
+        is_plain_tree = not (self.guards[0] or settings.has_outcomes or settings.evaluator)
+        return settings.shares_tree and is_plain_tree and not is_statistic(settings.policy)
+
     def _add_thread(self, thread: int) -> None:
         settings, guard, stand_ins = (
             self.settings,
@@ -123,9 +130,13 @@ class Workspace:
             evaluator = self._playouts(thread, wiring.statistics)
             if hasattr(settings.playout, "observe"):
                 observers.append(Observer(evaluator.policy, evaluator.memories, evaluator.rewards))
+        policy, streaks = wiring.policy(), None
+        if self._has_streaks():
+            policy = streaks = Streaks.of(policy, self._lane_count)
+            observers.append(streaks)
         search = Search(
             rules,
-            policy=wiring.policy(),
+            policy=policy,
             expansion=wiring.expansion(),
             widening=wiring.widening(self.forest.slots.dtype),
             outcomes=wiring.outcomes(self.forest.slots.dtype),
@@ -133,6 +144,7 @@ class Workspace:
             evaluator=Unguarded(evaluator) if guard else evaluator,
             hooks=wiring.hooks(observers),
             guard=guard,
+            streaks=streaks,
             forest=self.forest,
             tree_depth=settings.path_depth,
             expands_leaves=Static(settings.evaluator is not None),
