@@ -74,7 +74,6 @@ def _receive(pipe: BinaryIO, requests: queue.SimpleQueue) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.dont_write_bytecode = True  # those files miss an edit within a second that keeps the size
     if hasattr(signal, "SIGCONT"):
         signal.signal(signal.SIGCONT, note_pause)

@@ -22,7 +22,11 @@ _ONE_CORE = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 # All workers must order sets of strings alike, whatever started them. Dask sets a seed of its own.
 _ONE_ORDER = {"PYTHONHASHSEED": "0"}
 _SIGNALS_FROM_OUTSIDE = (1, 9, 15)  # HUP, KILL and TERM
-_START = "import sys; sys.path[:] = sys.argv[1:]; from mcts.workers.child import main; main()"
+# Ctrl-C is for the supervisor, even while a worker is still importing.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "sys.path[:] = sys.argv[1:]; from mcts.workers.child import main; main()"
+)
 
 
 class WorkerLost(Exception):

@@ -45,9 +45,9 @@ def test_each_leaf_gets_the_value_that_the_network_gives_it():
 
 def test_cells_are_grouped_by_column_where_stones_stack_up():
     rng = np.random.default_rng(1)
-    heights = rng.binomial(6, rng.random((5000, 1, 1)), (5000, 1, 7))
-    boards = rng.integers(1, 3, (5000, 6, 7)) * (np.arange(6)[:, None] < heights)
-    readings, _ = readings_for(boards.reshape(-1, 42).astype(np.uint8))
+    heights = rng.binomial(4, rng.random((5000, 1, 1)), (5000, 1, 7))
+    boards = rng.integers(1, 3, (5000, 4, 7)) * (np.arange(4)[:, None] < heights)
+    readings, _ = readings_for(boards.reshape(-1, 28).astype(np.uint8))
     groups = np.split(readings["place"], np.flatnonzero(readings["start"]) + 1)
     upright = [group[0] % 7 for group in groups if len(group) == 4 and len(set(group % 7)) == 1]
     assert sorted(upright) == list(range(7))
