@@ -17,6 +17,7 @@ SECTIONS = {
     "games": searches.games,
     "sizes": searches.sizes,
     "policies": searches.policies,
+    "matches": searches.matches,
     "options": searches.options,
     "threads": searches.threads,
     "samples": searches.samples,

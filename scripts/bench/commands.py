@@ -1,8 +1,10 @@
 """The speed and memory of whole commands."""
 
+import contextlib
 import functools
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +16,7 @@ from typing import Any
 import mcts
 from scripts.bench.timing import Rows, histories, one_core, rates, times
 
+_RELEASE = "b402a60"
 # Unlike getrusage, this does not count what the parent process had.
 _PEAK = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1000)"
 
@@ -56,19 +59,25 @@ def processors() -> Rows:
 
 
 def start() -> Rows:
-    yield "Command", "Empty cache", "Warm"
-    for line in (
-        "--help",
-        "analyse kalah uct",
-        "match kalah uct thompson --games 10",
-        "analyse hex expert",
-        "solve kalah:pits=3",
-    ):
-        with tempfile.TemporaryDirectory() as cache:
-            yield (
-                f"`{line}`",
-                *(f"{_command(line, repeats, MCTS_CACHE=cache):.2f} s" for repeats in (1, 5)),
-            )
+    yield "Command", "Empty cache", "Against release 0.1.0", "Warm"
+    with tempfile.TemporaryDirectory() as release:
+        archive = subprocess.run(["git", "archive", _RELEASE], check=True, capture_output=True)
+        subprocess.run(["tar", "-x", "-C", release], check=True, input=archive.stdout)
+        for line in (
+            "--help",
+            "analyse kalah uct",
+            "match kalah uct thompson --games 10",
+            "analyse hex expert",
+            "solve kalah:pits=3",
+        ):
+            rounds = [(_cold(line, "."), _cold(line, release)) for _ in range(3)]
+            now, then = map(statistics.median, zip(*rounds))
+            yield f"`{line}`", f"{now:.2f} s", f"{now / then:.2f}", f"{_command(line, 5):.2f} s"
+
+
+def _cold(line: str, checkout: str) -> float:
+    with tempfile.TemporaryDirectory() as cache, contextlib.chdir(checkout):
+        return _command(line, MCTS_CACHE=cache)
 
 
 def commands() -> Rows:
@@ -107,6 +116,28 @@ def commands() -> Rows:
             "`solve`, 20 late positions": (
                 f"solve kalah --json --positions {folder}/late{{1}}.txt",
                 lambda n: mcts.solve("kalah", positions=f"{folder}/late{n}.txt"),
+            ),
+            "`match` at Hearts, 20 games": (
+                "match hearts uct:iterations=100 random --games {1}",
+                lambda n: mcts.match("hearts", "uct:iterations=100", "random", n),
+            ),
+            "`ladder` at Connect Four, 2 budgets, 20 games each": (
+                "ladder connect-four thompson --budget 100,1000 --games {1}",
+                lambda n: mcts.ladder("connect-four", "thompson", budget=(100, 1000), games=n),
+            ),
+            "`tune` at Connect Four, 5 trials of 20 games": (
+                "tune connect-four uct uct c=0.1..2 --trials 5 --games {1} --confirm {1}",
+                lambda n: mcts.tune(
+                    "connect-four", "uct", "uct", ["c=0.1..2"], trials=5, games=n, confirm=n
+                ),
+            ),
+            "`profile` of Connect Four, 20 games": (
+                "profile connect-four uct --games {1} --doublings 2",
+                lambda n: mcts.profile("connect-four", "uct", games=n, doublings=2),
+            ),
+            "`selfplay` at Connect Four, 100 games": (
+                f"selfplay connect-four gumbel:iterations=64 --games {{5}} --out {folder}/{{1}}",
+                lambda n: mcts.selfplay("connect-four", "gumbel:iterations=64", 5 * n),
             ),
         }
         for title, (line, call) in jobs.items():

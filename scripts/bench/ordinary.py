@@ -115,7 +115,7 @@ def _ratios(game: Any, peer: str, folder: str) -> tuple[float, float]:
     spiel = pyspiel.load_game(peer)
     search = rates(our_search(game, UCT), _their_search(spiel))
     match = rates(
-        _our_moves(game, folder), lambda seed: their_game(spiel, seed), rounds=3, seconds=1
+        _our_moves(game, folder), lambda seed: their_game(spiel, seed)[0], rounds=3, seconds=1
     )
     return search[0] / search[1], match[0] / match[1]
 

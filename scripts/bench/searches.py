@@ -115,6 +115,15 @@ def policies() -> Rows:
     return _against_uct("Policy, on Kalah", [*trees, *playouts, "flat", "flat-ucb"])
 
 
+def matches() -> Rows:
+    yield "Whole Kalah matches", "Iterations/s", "To OpenSpiel"
+    with one_core():
+        for spec in (UCT, "thompson", "maximin-ts", f"{UCT},playout=mast", f"{UCT},playout=past"):
+            works = our_match("kalah", 400, spec, "iterations"), their_match("kalah", "iterations")
+            ours, theirs = rates(*works, rounds=3, seconds=2)
+            yield f"`{spec}`", count(ours), times(ours / theirs)
+
+
 def options() -> Rows:
     keys = (
         "solver=true",

@@ -101,23 +101,27 @@ def their_search(game: Any, iterations: int = 1000, plies: int = 0) -> Work:
     )
 
 
-def our_match(game: str, games: int) -> Work:
-    mcts.match(game, "uct:c=1", "uct:c=1", 2, workers=1)
-    return lambda seed: (
-        mcts.match(game, "uct:c=1", "uct:c=1", games, seed=seed, workers=1, progress=False).games
+def our_match(game: str, games: int, spec: str = "uct:c=1", unit: str = "games") -> Work:
+    mcts.match(game, spec, spec, 2, workers=1)
+    return lambda seed: getattr(
+        mcts.match(game, spec, spec, games, seed=seed, workers=1, progress=False), unit
     )
 
 
-def their_game(spiel: Any, seed: int) -> int:
-    """The length of one game of self-play. As in our matches, forced and opening moves are free."""
+def their_game(spiel: Any, seed: int) -> tuple[int, int]:
+    """A game's moves, and its searches. As in our matches, forced and opening moves need none."""
     state, bot, rng = spiel.new_initial_state(), their_bot(spiel, 1000, seed), random.Random(seed)
+    searches = 0
     while not state.is_terminal():
         legal = state.legal_actions()
         is_free = len(legal) == 1 or state.move_number() < 2
         state.apply_action(rng.choice(legal) if is_free else bot.step(state))
-    return state.move_number()
+        searches += not is_free
+    return state.move_number(), searches
 
 
-def their_match(game: str) -> Work:
+def their_match(game: str, unit: str = "games") -> Work:
     spiel = counterpart(mcts.load_game(game)).spiel
-    return lambda seed: bool(their_game(spiel, seed))
+    if unit == "games":
+        return lambda seed: bool(their_game(spiel, seed))
+    return lambda seed: 1000 * their_game(spiel, seed)[1]
