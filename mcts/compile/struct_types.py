@@ -55,6 +55,11 @@ class StructModel(models.StructModel):
     def __init__(self, manager: Any, struct: Struct) -> None:
         super().__init__(manager, struct, list(struct.fields.items()))
         self._manager = manager
+        self._is_counted = any(manager[k].contains_nrt_meminfo() for k in struct.fields.values())
+
+    def contains_nrt_meminfo(self) -> bool:
+        """Numba would look through every field again, at each assignment."""
+        return self._is_counted
 
     def traverse(self, builder: Any) -> list[Any]:
         """Numba would emit code to take every field apart, at each assignment."""

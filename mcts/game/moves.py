@@ -94,10 +94,11 @@ def _holds_anonymous(move: Any) -> bool:
 
 def rank_of(move: Any, moves: Sequence[Any]) -> int | None:
     """The place of an equal move among these, if there is one."""
-    with contextlib.suppress(Exception):  # not there, or it cannot be compared with these
+    try:
         return moves.index(move)
-    with contextlib.suppress(Exception):
-        return list(map(move_key, moves)).index(move_key(move))
+    except Exception:  # not there, or it cannot be compared with these
+        with contextlib.suppress(Exception):
+            return list(map(move_key, moves)).index(move_key(move))
     return None
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from mcts.native.marks import primitive
 
 Value = TypeVar("Value")
-_MASK = 2**64 - 1
+_MASK, _LEAST, _MOST = 2**64 - 1, -(2**63), 2**63 - 1
 
 
 def word(value: int) -> int:
@@ -27,7 +27,8 @@ _MIX_1, _MIX_2 = word(0xBF58476D1CE4E5B9), word(0x94D049BB133111EB)
 
 @primitive
 def wrapping_add(left: int, right: int) -> int:
-    return ((int(left) + int(right) + 2**63) & _MASK) - 2**63
+    total = int(left) + int(right)
+    return total if _LEAST <= total <= _MOST else word(total)
 
 
 @primitive
@@ -38,7 +39,8 @@ def wrapping_multiply(left: int, right: int) -> int:
 @primitive
 def shift_left(value: int, count: int) -> int:
     """Shift by `count` modulo 64."""
-    return (((int(value) << (int(count) & 63)) + 2**63) & _MASK) - 2**63
+    shifted = int(value) << (int(count) & 63)
+    return shifted if _LEAST <= shifted <= _MOST else word(shifted)
 
 
 @primitive

@@ -100,17 +100,15 @@ class Searcher:
         self._count = len(turns)
         for best_line in space.best_lines:
             best_line.forget()
+        trees_each, starts = settings.trees_each, list(enumerate(self._start))
         for index, (slot, state, seed, history, _, _) in enumerate(turns):
-            first_tree = (slot if settings.reuse else index) * settings.trees_each
+            first_tree = (slot if settings.reuse else index) * trees_each
             is_new = self._carry_over(slot, first_tree, history)
             state = self._convert(state)
-            for thread, begin in enumerate(self._start):
-                tree, memory = (
-                    first_tree + thread % settings.trees_each,
-                    space.memories.start(slot, thread),
-                )
+            for thread, begin in starts:
+                tree, memory = first_tree + thread % trees_each, space.memories.start(slot, thread)
                 begin(state, index, tree, memory, len(history), seed, is_new)
-        if settings.trees_each < settings.threads:
+        if trees_each < settings.threads:
             self._advance_or_leave(0, 0)  # opens the root before the threads can race for it
 
     def _carry_over(self, slot: int, first_tree: int, history: Sequence[Move]) -> bool:
