@@ -8,7 +8,9 @@ from mcts.compile.numba_adapter import processor
 
 
 def vector_words() -> int:
-    features = processor().features
+    triple, _, features = processor()
+    if triple.startswith(("aarch64", "arm64")):
+        return 4  # two registers, since the instructions for one would wait on each other
     return 8 if "+avx512dq" in features else 4 if "+avx2" in features else 1
 
 
