@@ -11,6 +11,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import mcts
@@ -61,7 +62,8 @@ def main() -> None:
             for name, spec in CASES:
                 print(_PREFIX + outcome(name, spec, Path(folder)), flush=True)
         return
-    header, *rows = zip(*map(outcomes_under, [sys.executable, *given.pythons]))
+    with ThreadPoolExecutor() as threads:
+        header, *rows = zip(*threads.map(outcomes_under, [sys.executable, *given.pythons]))
     print(f"| Game | Agent | {' | '.join(header)} |\n{'| --- ' * (len(header) + 2)}|")
     for case, row in zip(CASES, rows):
         print(f"| {' | '.join(case + row)} |")

@@ -64,7 +64,7 @@ def python(tmp_path):
     def run(*arguments, **options):
         command = [sys.executable, *map(str, arguments)]
         done = subprocess.run(
-            command, capture_output=True, text=True, cwd=tmp_path, timeout=200, **options
+            command, capture_output=True, encoding="utf-8", cwd=tmp_path, timeout=200, **options
         )
         return Outcome(done.returncode, done.stdout, done.stderr)
 

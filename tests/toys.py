@@ -127,3 +127,6 @@ def minimax(game, state, player):
         return tuple(sum(p * r for p, r in zip(chances, column)) for column in zip(*after))
 
     return {move: outcome(game.play(state, move))[player] for move in game.legal_moves(state)}
+
+
+KILL = 9  # Windows has no signal.SIGKILL, but `os.kill` ends a process there too

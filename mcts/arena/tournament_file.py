@@ -59,7 +59,8 @@ def _parsed(text: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
     except ValueError as error:
-        raise InputError(f"not valid TOML: {error}") from None
+        hint = "; put a path with backslashes in single quotes" * ("\\" in text)
+        raise InputError(f"not valid TOML: {error}{hint}") from None
     return _with_plain_keys(content, _DEEPEST)
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import sys
 
 _pauses = 0
 
@@ -15,6 +16,8 @@ def note_pause(*_: object) -> None:
 @functools.cache
 def _scheduler_file() -> int | None:
     """Linux's account of the thread that first asks, which is the one that runs jobs."""
+    if sys.platform != "linux":
+        return None
     try:
         return os.open("/proc/thread-self/schedstat", os.O_RDONLY)
     except OSError:

@@ -1,14 +1,13 @@
 """An agent loses for its own faults, always, and for nothing else."""
 
 import os
-import signal
 import time
 
 import pytest
 
 import mcts
 from mcts.workers.places import core_count
-from tests.toys import Faulty, First, Nim, plain, recorded
+from tests.toys import KILL, Faulty, First, Nim, plain, recorded
 
 
 @pytest.mark.parametrize("reason", ["error", "illegal move", "overtime", "hang", "crash"])
@@ -35,7 +34,7 @@ class Unlucky:
         deaths = len(list(self.folder.glob("death*")))
         if deaths < 2:
             (self.folder / f"death{deaths}").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), KILL)
         return game.legal_moves(state)[0]
 
 

@@ -100,9 +100,9 @@ def test_an_agent_that_never_answers_loses_on_time():
 
 
 def test_seconds_for_each_bind_an_agent_without_that_setting(tmp_path):
-    agents = f'["{__file__}::Sleeper", "random", "uct"]'
-    text = f'game = "tests/toys.py::Nim"\ngames = 2\nagents = {agents}\n[each]\nseconds = 0.002'
-    (tmp_path / "cup.toml").write_text(text.replace("tests/toys.py", f"{__file__}"))
+    agents = f"['{__file__}::Sleeper', 'random', 'uct']"
+    text = f"game = '{__file__}::Nim'\ngames = 2\nagents = {agents}\n[each]\nseconds = 0.002"
+    (tmp_path / "cup.toml").write_text(text)
     forfeits = {row.agent: row.forfeits for row in mcts.tournament(tmp_path / "cup.toml").standings}
     assert forfeits == {"Sleeper": {"overtime": 4}, "random": {}, "uct:seconds=0.002": {}}
 

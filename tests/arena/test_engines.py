@@ -19,6 +19,9 @@ import mcts
 from mcts.agents import protocols
 from tests.toys import First, Nim
 
+if sys.platform == "win32":
+    pytest.skip("these engines fork and send signals", allow_module_level=True)
+
 # Takes one in Nim. It starts a child and a detached grandchild, and then shows its fault.
 ENGINE = """
 import os, subprocess, sys, time

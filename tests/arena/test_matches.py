@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -15,7 +14,7 @@ import mcts
 from mcts.support.files import locked
 from mcts.workers.places import Cluster, Demand
 from mcts.workers.shipping import Parcel, pack
-from tests.toys import Treadmill, recorded
+from tests.toys import KILL, Treadmill, recorded
 
 AGENTS = [
     "uct:iterations=30",
@@ -175,7 +174,7 @@ def test_a_cluster_plays_the_same_games_even_if_a_worker_is_killed(tmp_path):
         def kill_midway():
             while not games.exists():
                 time.sleep(0.01)
-            os.kill(victim, signal.SIGKILL)
+            os.kill(victim, KILL)
 
         threading.Thread(target=kill_midway, daemon=True).start()
         tournament(tmp_path / "remote", 100, scheduler=cluster.scheduler_address)

@@ -53,7 +53,7 @@ def test_a_folder_from_elsewhere_runs_no_code(run, tmp_path):
     settings = (
         (run / "run.json")
         .read_text()
-        .replace('"spec": "kalah"', f'"spec": "{tmp_path}/trap.py::X"')
+        .replace('"spec": "kalah"', f'"spec": "{tmp_path.as_posix()}/trap.py::X"')
     )
     (tmp_path / "run.json").write_text(settings)
     mcts.report(tmp_path)

@@ -52,7 +52,7 @@ def test_a_match_hears_a_ctrl_c_that_wakes_no_waiting_thread():
 def committed_bytes(array):
     """Of the first region of like pages, by the size and state in a MEMORY_BASIC_INFORMATION."""
     facts = (ctypes.c_uint64 * 6)()
-    ctypes.windll.kernel32.VirtualQuery(ctypes.c_void_p(array.ctypes.data), facts, 48)
+    ctypes.windll.kernel32.VirtualQuery(ctypes.byref(array), facts, 48)
     return facts[3] if facts[4] & 0xFFFFFFFF == 0x1000 else 0
 
 
@@ -61,5 +61,18 @@ def test_a_timed_agent_commits_only_what_its_tree_takes():
     running = mcts.load_agent("uct:seconds=1").start(Kalah(), Kalah().initial_state())
     slots = running.run(200_000).root.tree.slots
     used = running.result().tree_bytes
-    assert slots.nbytes > 1e9
+    assert ctypes.sizeof(slots) > 1e9
     assert used <= committed_bytes(slots) < used + 4e6
+
+
+def test_a_windows_path_in_double_quotes_gets_advice(tmp_path):
+    (tmp_path / "cup.toml").write_text('game = "C:\\Users\\games\\nim.py::Nim"')
+    with pytest.raises(mcts.InputError, match="single quotes"):
+        mcts.tournament(tmp_path / "cup.toml")
+
+
+@pytest.mark.skipif(not ON_WINDOWS, reason="test_engines.py is for the other systems")
+def test_an_engine_plays_a_match():
+    engine = f"engine:command={sys.executable} -m mcts engine tic-tac-toe random"
+    result = mcts.match("tic-tac-toe", engine, "random", 4, workers=1)
+    assert (result.games, result.forfeits) == (4, {})

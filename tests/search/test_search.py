@@ -1,5 +1,4 @@
 import math
-import os
 import random
 import signal
 import threading
@@ -137,7 +136,7 @@ def test_an_anytime_search_keeps_to_the_seconds_that_it_is_given(monkeypatch):
 
 def test_ctrl_c_stops_a_search_that_would_take_an_hour():
     running = mcts.MCTS("uct", memory=10).start(KALAH, START)
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         running.run(seconds=3600)
     assert running.result().iterations > 0
