@@ -1,6 +1,7 @@
 """An agent loses for its own faults, always, and for nothing else."""
 
 import os
+import sys
 import time
 
 import pytest
@@ -38,6 +39,7 @@ class Unlucky:
         return game.legal_moves(state)[0]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a kill looks like a crash there")
 def test_a_worker_lost_by_chance_forfeits_nothing(tmp_path):
     result = mcts.match(Nim(), Unlucky(tmp_path), "random", games=10, seed=1, workers=1)
     undisturbed = mcts.match(Nim(), First(), "random", games=10, seed=1, workers=1)

@@ -96,6 +96,7 @@ def test_a_second_process_is_refused(tmp_path, python):
     assert second.code == 2 and "another process" in second.err
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
 def test_a_full_disk_damages_nothing(tmp_path, python):
     import resource
 
