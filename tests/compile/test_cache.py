@@ -13,6 +13,7 @@ import pytest
 import mcts
 from mcts.compile import kernels
 from mcts.compile.layouts import INT
+from mcts.specs.user_files import load_from_file
 
 SCRIPT = """
 import sys
@@ -170,7 +171,7 @@ def test_large_and_strided_arrays_and_odd_constants_are_cached_rightly(project, 
 
 
 def value_in_this_process(project):
-    rules = mcts.specs.user_files.load_from_file(str(project / "rules.py"), "Rules")
+    rules = load_from_file(str(project / "rules.py"), "Rules")
     return kernels.bind(ask, rules(), INT)(10)
 
 
