@@ -13,6 +13,8 @@ from mcts.native.vectors import WIDTH, Vector, filled, largest_lane, true_lanes,
 from mcts.policies.choosing import as_seen_by
 from mcts.search.tree import Children, Node
 
+_FEWEST = 4  # children that are worth a vector
+
 
 @dataclass(frozen=True)
 class BetaPosterior:
@@ -43,6 +45,11 @@ class BetaPosterior:
         The drawing may stop at a value of `enough`.
         """
         children, top, best = node.children, 0.0, 0
+        if len(children) < _FEWEST:
+            for rank in range(len(children)):
+                drawn = select(children[rank].is_lost, 0.0, self.draw(children[rank], rng))
+                best, top = select(drawn > top, rank, best), larger(drawn, top)
+            return top, best
         for first in range(0, len(children), WIDTH):
             odds = self._odds(children, first, rng)
             highest = largest_lane(odds)
