@@ -10,7 +10,6 @@ from mcts.display.showing import Result, strict
 from mcts.game import Game
 from mcts.lab.ranges import Space, at_ends
 from mcts.lab.study import Study
-from mcts.lab.tuner import Tuner
 from mcts.specs.loading import described
 from mcts.specs.syntax import read_value
 from mcts.support.seeds import derive_seed
@@ -99,6 +98,8 @@ class Climb:
         if not climber.has_budget and self._unit == "seconds":
             options = options._replace(held_to={0: budget})
         if climber.space:
+            from mcts.lab.tuner import Tuner  # whose SciPy takes most of a second to import
+
             tuner = Tuner(agent, climber.space, study.seed)
             trial = options._replace(games=self._trial_games)
             tuner.run(study, label, self._game, self._reference, self._trials, trial, bar.update)
