@@ -63,6 +63,7 @@ def start() -> Rows:
     with tempfile.TemporaryDirectory() as release:
         archive = subprocess.run(["git", "archive", _RELEASE], check=True, capture_output=True)
         subprocess.run(["tar", "-x", "-C", release], check=True, input=archive.stdout)
+        _python("-m", "compileall", "-q", "mcts", "games", release)  # as an install does
         for line in (
             "--help",
             "analyse kalah uct",
