@@ -15,10 +15,9 @@ from mcts.arena.run import Options
 from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.errors import InputError, require_int, require_positive
-from mcts.lab.ranges import read_space, space_for
+from mcts.lab.ranges import MOST_TRIALS, read_space, space_for
 from mcts.lab.rungs import Climb, Climber, Ladder
 from mcts.lab.study import match_plan, studying
-from mcts.lab.tuner import MOST_TRIALS
 from mcts.search.tree import MAX_VISITS
 from mcts.specs.loading import as_list, described, spec_of
 from mcts.specs.syntax import read_value

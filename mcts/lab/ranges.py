@@ -8,6 +8,8 @@ from mcts.agents.loading import adjusted
 from mcts.errors import InputError
 from mcts.specs.syntax import plain_key
 
+MOST_TRIALS = 1000
+
 
 class Choices(NamedTuple):
     choices: Sequence[Any]

@@ -18,7 +18,6 @@ from mcts.stats.intervals import Z
 from mcts.stats.response import Response
 from mcts.support.seeds import derive_seed
 
-MOST_TRIALS = 1000
 _CANDIDATES = 2048
 _HOPEFUL = 1.5  # standard errors, within which a setting may still be the best
 _REFIT = 1.25  # the growth in trials after which the response is fitted again

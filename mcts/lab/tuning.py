@@ -12,9 +12,9 @@ from mcts.checking.ready import ready_game
 from mcts.display.progress import progress_bar
 from mcts.display.showing import Result, strict
 from mcts.errors import InputError, require_int
-from mcts.lab.ranges import Span, at_ends, read_space, space_for
+from mcts.lab.ranges import MOST_TRIALS, Span, at_ends, read_space, space_for
 from mcts.lab.study import match_plan, studying
-from mcts.lab.tuner import MOST_TRIALS, Tuner
+from mcts.lab.tuner import Tuner
 from mcts.specs.loading import spec_of
 from mcts.support.files import write_rows
 from mcts.support.interrupts import Interrupted, keeping
