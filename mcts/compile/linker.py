@@ -66,7 +66,8 @@ def build(
     arrays = {name: found for name, found in _array_symbols(fingerprint) if name in addresses}
     public = (FAULT_SYMBOL, *arrays)
     _internalise(module, public, (entry, environment))
-    _optimise(module, (1, 3))
+    # A first round inlines everything, which lets numba's pass cancel users' reference counts.
+    _optimise(module, (1, 3) if has_arena else (3,))
     if has_arena:
         blocks = arena.blocks()
         blocks.triple, blocks.data_layout = module.triple, module.data_layout
@@ -140,7 +141,6 @@ def _internalise(module: Any, public: tuple[str, ...], kept: tuple[str, ...]) ->
 
 
 def _optimise(module: Any, levels: tuple[int, ...]) -> None:
-    # The first round inlines everything, which lets numba's pass cancel reference counts.
     for level in levels:
         options = llvm.create_pipeline_tuning_options(speed_level=level)
         options.loop_vectorization, options.slp_vectorization = level == 3, False
