@@ -124,7 +124,7 @@ OVERRIDDEN = {
     "types:Type": "key unify can_convert_to can_convert_from",
     "types:IterableType": "iterator_type",
     "datamodel.models:StructModel": """get_argument_type(self) get_return_type(self)
-        traverse(self, builder)
+        traverse(self, builder) contains_nrt_meminfo(self)
         get_data_type(self) as_data(self, builder, value) from_data(self, builder, value)
         as_argument(self, builder, value) from_argument(self, builder, value)
         as_return(self, builder, value) from_return(self, builder, value)""",
