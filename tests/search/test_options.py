@@ -89,16 +89,15 @@ def test_tree_parallelism_loses_no_update():
     assert running.root.visits == sum(child.visits for child in running.root.children) == 300_000
     # Rewards are multiples of a half, so the sums are exact.
     assert running.root.row.total == sum(child.row.total for child in running.root.children)
-    busy, movers = [running.root], {0: 0}
-    for node in busy:  # streaks have held these; their own playouts passed no child
+    busy = [(running.root, 0)]
+    for node, mover in busy:  # streaks have held these; their own playouts passed no child
         below = sum(child.visits for child in node.children)
         rewards = sum(child.row.total for child in node.children)
-        is_own = node.player == movers[node.slot]
+        is_own = node.player == mover
         assert 0 <= node.row.total - (rewards if is_own else below - rewards) <= node.visits - below
         for child in node.children:
             if child.visits > 20_000 and len(child.children):
-                busy.append(child)
-                movers[child.slot] = node.player
+                busy.append((child, node.player))
 
 
 @pytest.mark.parametrize("parallel", ["root", "leaf"])

@@ -13,7 +13,7 @@ from mcts.native.vectors import WIDTH, Vector, filled, largest_lane, true_lanes,
 from mcts.policies.choosing import as_seen_by
 from mcts.search.tree import Children, Node
 
-_FEWEST = 4  # children that are worth a vector
+_WORTH_A_VECTOR = 4  # children; fewer are quicker to draw one by one
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class BetaPosterior:
         The drawing may stop at a value of `enough`.
         """
         children, top, best = node.children, 0.0, 0
-        if len(children) < _FEWEST:
+        if len(children) < _WORTH_A_VECTOR:
             for rank in range(len(children)):
                 drawn = select(children[rank].is_lost, 0.0, self.draw(children[rank], rng))
                 best, top = select(drawn > top, rank, best), larger(drawn, top)
