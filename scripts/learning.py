@@ -79,6 +79,8 @@ def main() -> None:
     parser.add_argument("--keep", metavar="DIR", help="a folder for the models")
     given = parser.parse_args()
     sections = given.sections or ["selfplay", *RIVALS]
+    if unknown := set(sections) - {"selfplay", *RIVALS}:
+        parser.error(f"no such section: {', '.join(unknown)}")
     if "selfplay" in sections:
         print_table("selfplay", selfplay())
     if names := [name for name in sections if name != "selfplay"]:

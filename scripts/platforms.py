@@ -8,6 +8,7 @@ import argparse
 import hashlib
 import json
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,6 +57,8 @@ def main() -> None:
     parser.add_argument("pythons", nargs="*")
     parser.add_argument("--print", action="store_true", help="only print this Python's outcomes")
     given = parser.parse_args()
+    if missing := [each for each in given.pythons if not shutil.which(each)]:
+        parser.error(f"no such command: {', '.join(missing)}")
     if given.print:
         print(f"{_PREFIX}{sys.platform} {platform.machine()}")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
